@@ -1,0 +1,13 @@
+version: "2"
+run:
+  build-tags: [lab, sshd]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, modernize, nolintlint, unconvert, unparam, usestdlibvars]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [nodelift]
