@@ -1,0 +1,60 @@
+package event
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Log keeps a run's events in order. Each reader has its own position,
+// so a slow or vanished front end never holds the run and never misses an event.
+type Log struct {
+	scrubber *Scrubber
+
+	mu     sync.Mutex
+	events []Event
+	grown  chan struct{}
+}
+
+// NewLog returns a log that passes all text through the scrubber.
+func NewLog(scrubber *Scrubber) *Log {
+	return &Log{scrubber: scrubber, grown: make(chan struct{})}
+}
+
+// Emit stamps the event with the time and appends it.
+func (l *Log) Emit(e Event) {
+	e = l.scrubber.event(e)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	e.Time = time.Now()
+	l.events = append(l.events, e)
+	close(l.grown)
+	l.grown = make(chan struct{})
+}
+
+// Since returns the events from position from on, which may be none. Callers must not modify them.
+func (l *Log) Since(from int) []Event {
+	events, _ := l.since(from)
+	return events
+}
+
+// Next is Since, but waits until there is an event. It returns nil once ctx ends.
+func (l *Log) Next(ctx context.Context, from int) []Event {
+	for {
+		events, grown := l.since(from)
+		if len(events) > 0 {
+			return events
+		}
+		select {
+		case <-grown:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (l *Log) since(from int) ([]Event, <-chan struct{}) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.events[from:len(l.events):len(l.events)], l.grown
+}

@@ -1,0 +1,29 @@
+package event
+
+// Plan is every step on every host, in order, as shown to the operator.
+type Plan struct {
+	Notes  []string `json:"notes"`
+	Phases []Phase  `json:"phases"`
+}
+
+// Phase is a set of jobs that all finish before the next phase starts.
+type Phase struct {
+	Name string `json:"name"`
+	// Order says in words how many of its hosts go at once.
+	Order string `json:"order"`
+	Jobs  []Job  `json:"jobs"`
+}
+
+// Job is one host's steps within a phase. A host may have a job in several phases.
+type Job struct {
+	Host  string `json:"host"`
+	Steps []Step `json:"steps"`
+}
+
+// Step says what will be done and why. Its ID is unique within a job.
+type Step struct {
+	ID   string `json:"id"`
+	What string `json:"what"`
+	Why  string `json:"why"`
+	Diff string `json:"diff,omitempty"` // unified
+}

@@ -1,0 +1,96 @@
+package event
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+const mask = "********"
+
+// Scrubber makes text from hosts and inventories safe to show and to store.
+type Scrubber struct {
+	secrets *strings.Replacer
+}
+
+// NewScrubber returns a scrubber that masks the given secrets.
+func NewScrubber(secrets []string) *Scrubber {
+	// Longest first, so that a secret that contains another is masked whole.
+	secrets = slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range secrets {
+		if secret != "" {
+			pairs = append(pairs, secret, mask)
+		}
+	}
+	return &Scrubber{secrets: strings.NewReplacer(pairs...)}
+}
+
+// Text masks secrets and drops every control code but newline and tab.
+func (s *Scrubber) Text(text string) string {
+	return Printable(s.secrets.Replace(text))
+}
+
+// Printable drops escape sequences and every control code but newline and tab.
+func Printable(text string) string {
+	unsafe := func(r rune) bool {
+		return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+	}
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if !strings.ContainsFunc(text, unsafe) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if unsafe(r) {
+			return -1
+		}
+		return r
+	}, ansi.Strip(text))
+}
+
+// identifiers are fields that programs match on. A password such as "drain" or "master" must not
+// rewrite them, and they never carry a secret as such.
+var identifiers = map[string]bool{
+	"ID": true, "Host": true, "Name": true, "Step": true, "Check": true, "Checks": true, "Role": true, "Operation": true,
+}
+
+// event returns a scrubbed deep copy. It walks the value, so that a new field cannot be forgotten.
+func (s *Scrubber) event(e Event) Event {
+	s.walk(reflect.ValueOf(&e).Elem(), s.Text)
+	return e
+}
+
+func (s *Scrubber) walk(v reflect.Value, clean func(string) string) {
+	switch v.Kind() {
+	case reflect.String:
+		if v.Type() == reflect.TypeFor[string]() { // named string types are enumerations
+			v.SetString(clean(v.String()))
+		}
+	case reflect.Pointer:
+		if !v.IsNil() {
+			copied := reflect.New(v.Type().Elem())
+			copied.Elem().Set(v.Elem())
+			v.Set(copied)
+			s.walk(copied.Elem(), clean)
+		}
+	case reflect.Slice:
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		for i := range v.Len() {
+			s.walk(v.Index(i), clean)
+		}
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			switch {
+			case !field.IsExported():
+			case identifiers[field.Name]:
+				s.walk(value, Printable)
+			default:
+				s.walk(value, s.Text)
+			}
+		}
+	}
+}

@@ -1,0 +1,66 @@
+// Package finding holds the result of a preflight check.
+package finding
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Severity says what a finding means for the run.
+type Severity string
+
+const (
+	OK      Severity = "ok"
+	Planned Severity = "planned" // the run itself will mend it
+	Warning Severity = "warning"
+	Blocker Severity = "blocker"
+)
+
+// Rank orders severities, the worst highest.
+func (s Severity) Rank() int {
+	return slices.Index([]Severity{OK, Planned, Warning, Blocker}, s)
+}
+
+// Finding is what one check saw on one host, or on the cluster when Host is empty.
+type Finding struct {
+	Check    string   `json:"check"`
+	Severity Severity `json:"severity"`
+	Host     string   `json:"host"`
+	Summary  string   `json:"summary"`
+	Evidence string   `json:"evidence"`
+	Remedy   string   `json:"remedy"`
+	// Unchecked marks a check that could not look. Another finding gives the cause.
+	Unchecked bool `json:"unchecked,omitempty"`
+	// Waived marks a blocker that --ignore-check turned into a warning.
+	Waived bool `json:"waived,omitempty"`
+}
+
+// WithEvidence returns f with what the check saw.
+func (f Finding) WithEvidence(evidence string) Finding {
+	f.Evidence = evidence
+	return f
+}
+
+// WithRemedy returns f with what the operator can do about it.
+func (f Finding) WithRemedy(remedy string) Finding {
+	f.Remedy = remedy
+	return f
+}
+
+// Count returns how many findings have the severity, leaving out checks that could not look.
+func Count(findings []Finding, severity Severity) int {
+	n := 0
+	for _, f := range findings {
+		if f.Severity == severity && !f.Unchecked {
+			n++
+		}
+	}
+	return n
+}
+
+// WorstFirst returns a copy sorted by falling severity, otherwise in the given order.
+func WorstFirst(findings []Finding) []Finding {
+	sorted := slices.Clone(findings)
+	slices.SortStableFunc(sorted, func(a, b Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
+	return sorted
+}
