@@ -1,0 +1,85 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// header says which cluster this is, where it is going and how far it has come.
+func (m *model) header() []string {
+	width := m.width - margin
+	title := strings.TrimSpace("nodelift "+m.run.Operation) + gap
+	versions := strings.TrimSpace(m.run.Platform + " " + strong.Render(m.versions()))
+	clock := duration(m.now.Sub(m.started))
+	room := width - widthOf(gap+versions+gap+clock)
+	if widthOf(title+m.run.Cluster) > room {
+		title = ""
+	}
+	cluster := clipMiddle(m.run.Cluster, max(room, minNameWidth))
+
+	tabs, progress := m.tabs(), m.progress()
+	phase := clip(m.phaseName(), width-widthOf(tabs+gap+gap+progress))
+	return indented([]string{
+		spread(title+strong.Render(cluster)+gap+versions, clock, width),
+		spread(tabs, strings.TrimRight(strong.Render(phase)+gap+progress, " "), width),
+	})
+}
+
+func (m *model) versions() string {
+	if m.run.To == "" || m.run.To == m.run.From {
+		return m.run.From
+	}
+	return cmp.Or(m.run.From, "?") + " → " + m.run.To
+}
+
+func (m *model) tabs() string {
+	var tabs string
+	for s := range screenCount {
+		switch {
+		case s == m.screen:
+			tabs += inverse.Render("[" + s.String() + "]")
+		case m.reached(s):
+			tabs += " " + s.String() + " "
+		}
+	}
+	return tabs
+}
+
+func (m *model) phaseName() string {
+	switch {
+	case m.outcome != nil:
+		return string(m.outcome.Result)
+	case m.stopping:
+		return "stopping"
+	case m.phase >= 0:
+		return fmt.Sprintf("%d/%d %s", m.phase+1, len(m.plan.Phases), m.plan.Phases[m.phase].Name)
+	case m.preflightDone:
+		return "preflight done"
+	}
+	return "preflight"
+}
+
+func (m *model) progress() string {
+	done, total, unit := m.stepsOver, m.steps, "steps"
+	if m.phase < 0 {
+		done, total, unit = m.hostsChecked(), len(m.run.Hosts), "hosts"
+	}
+	if total == 0 {
+		return ""
+	}
+	cells := m.width / 10
+	filled := cells * done / total
+	bar := good.Render(strings.Repeat("█", filled)) + faint.Render(strings.Repeat("░", cells-filled))
+	return fmt.Sprintf("%s %d/%d %s", bar, done, total, unit)
+}
+
+func (m *model) hostsChecked() int {
+	n := 0
+	for _, h := range m.preflightRows[1:] {
+		if m.preflightDone || len(h.findings) > 0 {
+			n++
+		}
+	}
+	return n
+}

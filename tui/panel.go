@@ -1,0 +1,152 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"nodelift/internal/event"
+	"nodelift/internal/finding"
+)
+
+// walkPanelHeight holds a wait or a proposed step, so that the screen stays still from one to the next.
+const walkPanelHeight = 4
+
+// panel says what the run is asking or doing. It is on every screen, so that no question goes unseen.
+func (m *model) panel() []string {
+	width := m.width - margin
+	var title, hint string
+	var lines []string
+	switch {
+	case m.outcome != nil:
+		return []string{rule("", "", m.width)}
+	case m.question != nil:
+		title, lines = m.questionPanel(width)
+		hint = inverse.Render(" waiting for you ")
+	case m.consented:
+		title, lines = m.activityPanel(width)
+		if m.stopping {
+			hint = inverse.Render(" stopping: nothing new starts ")
+		} else if m.pausing {
+			hint = inverse.Render(" pausing after this step ")
+		}
+	default:
+		title, lines = "Checking", paragraph(cmp.Or(last(m.cluster().notes), "Preflight only looks; it changes nothing."), width)
+	}
+
+	if limit := m.height/2 - 2; len(lines) > limit {
+		omitted := ellipsis + " " + plural(len(lines)-limit+1, "more line")
+		if m.consented {
+			omitted += " in the host's details"
+		}
+		// The end of a failure is where the service's own words are.
+		lines = slices.Concat(lines[:limit/2], []string{faint.Render(omitted)}, lines[len(lines)-(limit-1)/2:])
+	}
+	if m.consented {
+		lines = block(lines, max(len(lines), walkPanelHeight))
+	}
+	return append([]string{rule(strong.Render(title), hint, m.width)}, indented(lines)...)
+}
+
+func (m *model) questionPanel(width int) (title string, lines []string) {
+	asked := m.question
+	message := paragraph(asked.Message, width)
+	switch asked.Question.Kind {
+	case event.AskSecret:
+		return "Password or passphrase", append(message, m.secret.View()+faint.Render("typing is not shown"))
+	case event.AskHostKey:
+		return strings.TrimSpace("Unknown host key " + asked.Host), message
+	case event.AskBlocked:
+		return "Blocked", append([]string{m.tally()}, message...)
+	case event.AskPlan:
+		if m.screen != planScreen {
+			message = paragraph("Nothing blocks, and nothing has changed yet. Press tab to read the plan.", width)
+		}
+		return "Ready to start", append([]string{m.tally()}, message...)
+	case event.AskStep:
+		proposed := asked.Question.Step
+		return "Next: " + m.askedAbout(), append(field(0, "What", proposed.What, width), field(0, "Why", proposed.Why, width)...)
+	case event.AskFailure:
+		return "Failed: " + m.askedAbout(), m.failureLines(width)
+	}
+	return "Question", message
+}
+
+func (m *model) failureLines(width int) []string {
+	var failure string
+	if h := m.hostInQuestion(); h != nil && h.current() != nil {
+		failure = h.current().failure
+	}
+	cross := markFailed.String() + " "
+	if strings.Contains(m.question.Message, failure) {
+		return hang(cross, m.question.Message, plain, width)
+	}
+	return append(hang(cross, failure, plain, width), paragraph(m.question.Message, width)...)
+}
+
+// tally counts the findings, and doubles as the legend of the grid.
+func (m *model) tally() string {
+	var counts []string
+	for _, severity := range []finding.Severity{finding.Blocker, finding.Warning, finding.Planned, finding.OK} {
+		n, mark := finding.Count(m.findings, severity), findingMark(finding.Finding{Severity: severity})
+		switch {
+		case n == 0:
+		case severity == finding.Planned:
+			counts = append(counts, fmt.Sprintf("%s %d mended by the run", mark, n))
+		case severity == finding.OK:
+			counts = append(counts, fmt.Sprintf("%s %d ok", mark, n))
+		default:
+			counts = append(counts, mark.String()+" "+plural(n, mark.word))
+		}
+	}
+	return strings.Join(counts, "   ")
+}
+
+// activityPanel follows the selected host if it is busy, and otherwise the first that is.
+func (m *model) activityPanel(width int) (title string, lines []string) {
+	var shown *host
+	busy := 0
+	for i, h := range m.walkRows {
+		if h.busy() {
+			busy++
+			if shown == nil || i == m.position[walkScreen] {
+				shown = h
+			}
+		}
+	}
+	if shown == nil {
+		return "Running", paragraph(last(m.cluster().notes), width)
+	}
+	s := shown.current()
+	title = "Running: " + s.ID + " on " + shown.label()
+	if busy > 1 {
+		title += fmt.Sprintf(" (+%d more)", busy-1)
+	}
+	if s.wait != nil {
+		return title, m.waitLines(s, 0, width)
+	}
+	return title, slices.Concat(
+		field(0, "What", s.What, width),
+		field(0, "Time", duration(s.elapsed(m.now))+" so far", width),
+		field(0, "Note", last(s.notes), width),
+	)
+}
+
+func (m *model) waitLines(s *step, indent, width int) []string {
+	clock := fmt.Sprintf("%s so far; gives up in %s, at %s",
+		duration(m.now.Sub(s.wait.Since)), duration(s.wait.Deadline.Sub(m.now)), s.wait.Deadline.Format(time.TimeOnly))
+	return slices.Concat(
+		field(indent, "Waits for", s.wait.For, width),
+		field(indent, "Missing", s.missing, width),
+		field(indent, "Time", clock, width),
+	)
+}
+
+func last(notes []string) string {
+	if len(notes) == 0 {
+		return ""
+	}
+	return notes[len(notes)-1]
+}

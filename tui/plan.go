@@ -1,0 +1,125 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"nodelift/internal/event"
+)
+
+const (
+	// anyHost stands for each host's own name in steps that several share.
+	anyHost = "<host>"
+	// maxNamed keeps a large group's names from burying its steps.
+	maxNamed = 30
+)
+
+// group is a run of neighbouring hosts with the same steps. Folding no others keeps the order true.
+type group struct {
+	hosts []string
+	steps []event.Step
+}
+
+func fold(jobs []event.Job) []group {
+	var groups []group
+	var previous []event.Step
+	for _, job := range jobs {
+		general := generalise(job)
+		if len(groups) > 0 && slices.Equal(general, previous) {
+			g := &groups[len(groups)-1]
+			g.hosts, g.steps = append(g.hosts, job.Host), general
+		} else {
+			groups = append(groups, group{hosts: []string{job.Host}, steps: job.Steps})
+		}
+		previous = general
+	}
+	return groups
+}
+
+func generalise(job event.Job) []event.Step {
+	steps := slices.Clone(job.Steps)
+	for i := range steps {
+		for _, text := range []*string{&steps[i].What, &steps[i].Why, &steps[i].Diff} {
+			*text = strings.ReplaceAll(*text, job.Host, anyHost)
+		}
+	}
+	return steps
+}
+
+func (g group) title() string {
+	switch n := len(g.hosts); {
+	case n == 1:
+		return g.hosts[0]
+	case n > maxNamed:
+		return fmt.Sprintf("Each of %d hosts: %s, %s %s", n, strings.Join(g.hosts[:maxNamed/3], ", "), ellipsis, last(g.hosts))
+	default:
+		return fmt.Sprintf("Each of %d hosts: %s", n, strings.Join(g.hosts, ", "))
+	}
+}
+
+func planPage(plan *event.Plan, width int) []string {
+	var lines []string
+	for _, note := range plan.Notes {
+		lines = append(lines, hang("• ", note, plain, width)...)
+	}
+	for i, phase := range plan.Phases {
+		if len(lines) > 0 {
+			lines = append(lines, "")
+		}
+		title := fmt.Sprintf("Phase %d of %d: %s (%s, %s)", i+1, len(plan.Phases), phase.Name, plural(len(phase.Jobs), "host"), phase.Order)
+		lines = append(lines, hang("", title, active, width)...)
+		for _, g := range fold(phase.Jobs) {
+			lines = append(lines, hang(gap, g.title(), strong, width)...)
+			lines = append(lines, stepList(g.steps, width)...)
+		}
+	}
+	if len(plan.Phases) == 0 {
+		lines = append(lines, "Nothing is left to do.")
+	}
+	return lines
+}
+
+func stepList(steps []event.Step, width int) []string {
+	idWidth := 0
+	for _, s := range steps {
+		idWidth = max(idWidth, widthOf(s.ID))
+	}
+	var lines []string
+	for i, s := range steps {
+		label := fmt.Sprintf("%5d %s", i+1, fit(s.ID, idWidth)+gap)
+		indent := widthOf(label)
+		lines = slices.Concat(lines,
+			hang(label, s.What, plain, width),
+			hang(spaces(indent), s.Why, faint, width),
+			diffLines(s.Diff, 6, width),
+		)
+	}
+	return lines
+}
+
+// diffLines keeps every character of a diff, breaking long lines wherever they reach the edge.
+func diffLines(diff string, indent, width int) []string {
+	var lines []string
+	bar := spaces(indent) + faint.Render("│ ")
+	for line := range strings.Lines(diff) {
+		style := plain
+		switch {
+		case strings.HasPrefix(line, "+++"), strings.HasPrefix(line, "---"), strings.HasPrefix(line, "@@"):
+			style = faint
+		case line[0] == '+':
+			style = good
+		case line[0] == '-':
+			style = bad
+		}
+		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
+		lead := bar
+		for part := range strings.SplitSeq(ansi.Hardwrap(line, width-widthOf(bar)-1, true), "\n") {
+			lines = append(lines, lead+style.Render(part))
+			lead = bar + faint.Render("↳") // so that the rest of a line cannot pass for a change
+		}
+	}
+	return lines
+}

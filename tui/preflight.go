@@ -1,0 +1,92 @@
+package tui
+
+import (
+	"slices"
+
+	"nodelift/internal/finding"
+)
+
+// preflightTable is the grid of hosts by checks, with each host's worst finding if there is room.
+func (m *model) preflightTable(width int) (heading []string, row func(*host, bool) string) {
+	const minSummary = 20
+	room := width - m.widths.besideName()
+	grid := newGrid(m.run.Checks, room-m.widths.fairName())
+	columns := m.widths.within(room - grid.width)
+	summaries := room-grid.width-columns.name >= minSummary
+
+	shared := columns.heading()
+	for _, line := range grid.heading[:len(grid.heading)-1] {
+		heading = append(heading, spaces(widthOf(shared))+line)
+	}
+	heading = append(heading, shared+last(grid.heading))
+
+	return heading, func(h *host, selected bool) string {
+		if h == m.cluster() {
+			return columns.nameCell(h, selected) + m.clusterSummary()
+		}
+		line := columns.cells(h, selected)
+		for i, check := range m.run.Checks {
+			line += checkMark(h, check).String() + spaces(grid.columns[i]-1)
+		}
+		if summaries && len(h.findings) > 0 && urgency(h.findings[0]) > 0 {
+			line += " " + headline(h.findings[0])
+		}
+		return line
+	}
+}
+
+func checkMark(h *host, check string) mark {
+	if i := slices.IndexFunc(h.findings, func(f finding.Finding) bool { return f.Check == check }); i >= 0 {
+		return findingMark(h.findings[i])
+	}
+	return markNoResult
+}
+
+func headline(f finding.Finding) string {
+	return findingMark(f).String() + " " + f.Check + ": " + f.Summary
+}
+
+func (m *model) clusterSummary() string {
+	if findings := m.cluster().findings; len(findings) > 0 {
+		return headline(findings[0])
+	}
+	return faint.Render(m.noFindings())
+}
+
+func (m *model) noFindings() string {
+	if m.preflightDone {
+		return "no findings"
+	}
+	return "waiting for results"
+}
+
+// preflightDetail gives every finding, worst first, with its evidence and remedy.
+func (m *model) preflightDetail(h *host, width int) []string {
+	var lines []string
+	for _, f := range h.findings {
+		mark, style, summary := findingMark(f), plain, f.Check+": "+f.Summary
+		if f.Waived {
+			summary += " (a blocker, waived by --ignore-check)"
+		}
+		if urgency(f) > 1 {
+			style = strong
+		}
+		lines = slices.Concat(lines,
+			hang(mark.String()+" "+fit(mark.word, len(markUnchecked.word)+1), summary, style, width),
+			field(2, "Evidence", f.Evidence, width),
+			field(2, "Remedy", f.Remedy, width),
+		)
+	}
+	if len(lines) == 0 {
+		lines = []string{faint.Render(m.noFindings())}
+	}
+	return append(lines, noteLines(h.notes, 0, width)...)
+}
+
+func noteLines(notes []string, indent, width int) []string {
+	var lines []string
+	for _, note := range notes {
+		lines = append(lines, field(indent, "Note", note, width)...)
+	}
+	return lines
+}

@@ -1,0 +1,249 @@
+package tui
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"nodelift/internal/event"
+	"nodelift/internal/finding"
+)
+
+const (
+	balancer = "lb.example.com"
+	master   = "master1.example.com"
+	infra    = "infra1.example.com"
+	node1    = "node1.example.com"
+	node2    = "node2.example.com"
+	tokyo    = "東京ノード.example.com"
+
+	crashLoop = "origin-node is crash-looping: 3 restarts in 14s. Its log ends:\n" +
+		"F0314 02:31:40.512 server.go:233] failed to run Kubelet: Running with swap on is not supported, please disable swap!"
+)
+
+var (
+	checks      = []string{"ssh", "node", "version", "swap", "disk", "packages", "node-config", "drain"}
+	workers     = []string{infra, node1, node2, tokyo}
+	workerSteps = []string{"cordon", "drain", "swap-off", "stop", "packages", "bootstrap", "start", "config-wait", "restart", "ready", "uncordon", "workloads"}
+
+	swapOn = finding.Finding{
+		Check: "swap", Severity: finding.Planned, Host: node2, Summary: "swap is on, and the 3.10 kubelet refuses it",
+		Evidence: "/proc/swaps:\n/var/swapfile\tfile\t2097148\t0\t-1", Remedy: "The upgrade turns it off while the node is drained.",
+	}
+	lowDisk = finding.Finding{Check: "disk", Severity: finding.Warning, Host: tokyo, Summary: "/var has 2.1 GiB free", Evidence: "/var/ログ holds 31 GiB"}
+	barePod = finding.Finding{
+		Check: "drain", Severity: finding.Blocker, Host: node1, Summary: "a drain would lose 1 pod",
+		Evidence: "shop/debug has no controller, so nothing would recreate it",
+		Remedy:   "Move the pod, or give consent to losing it with the flag --delete-unmanaged-pods=shop/debug",
+	}
+	unchecked = finding.Finding{Check: "packages", Severity: finding.Warning, Host: infra, Summary: "not checked: yum is locked", Unchecked: true}
+	pathOK    = finding.Finding{Check: "path", Severity: finding.OK, Summary: "3.9 to 3.10 is one hop"}
+)
+
+func scriptedRun(from string) *event.Run {
+	return &event.Run{
+		Operation: "upgrade", Cluster: master, Platform: "OpenShift", From: from, To: "3.10", Checks: checks,
+		Hosts: []event.Host{
+			{Name: balancer, Role: "lb"}, {Name: master, Role: "master", IsNode: true}, {Name: infra, Role: "infra", IsNode: true},
+			{Name: node1, Role: "compute", IsNode: true}, {Name: node2, Role: "compute", IsNode: true}, {Name: tokyo, Role: "compute", IsNode: true},
+		},
+	}
+}
+
+func scriptedStep(id, host string) event.Step {
+	step := event.Step{ID: id, What: "Do " + id + " on " + cmp.Or(host, "each host"), Why: "The next step needs it."}
+	switch id {
+	case "drain":
+		step.What, step.Why = "Evict the pods of "+host+", within their disruption budgets", "Nothing should run on a node while its packages and its container runtime change."
+	case "swap-off":
+		step.What, step.Why = "Turn swap off, now and across reboots", "The 3.10 kubelet does not start with swap on."
+		step.Diff = "--- /etc/fstab\n+++ /etc/fstab\n@@ -1,2 +1,2 @@\n UUID=0b8e7d0c-5a4f-4c59-9d53-2f4f6f0a1c11\t/\txfs\tdefaults,noatime,inode64\t0 0\n" +
+			"-/var/swapfile swap swap defaults 0 0\n+#/var/swapfile swap swap defaults 0 0\n"
+	}
+	return step
+}
+
+func stepsOf(host string) (ids []string) {
+	for _, id := range workerSteps {
+		if id != "swap-off" || host == node2 {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func scriptedPlan(hosts []string) *event.Plan {
+	prepare, upgrade := event.Phase{Name: "prepare", Order: "all at once"}, event.Phase{Name: "workers", Order: "one at a time"}
+	for _, host := range hosts {
+		prepare.Jobs = append(prepare.Jobs, event.Job{Host: host, Steps: []event.Step{scriptedStep("download", host)}})
+		job := event.Job{Host: host}
+		for _, id := range stepsOf(host) {
+			job.Steps = append(job.Steps, scriptedStep(id, host))
+		}
+		upgrade.Jobs = append(upgrade.Jobs, job)
+	}
+	return &event.Plan{Notes: []string{"The control plane is at 3.10 already."}, Phases: []event.Phase{prepare, upgrade}}
+}
+
+// findingsOf passes every check but those of the problems.
+func findingsOf(host string, problems ...finding.Finding) (all []finding.Finding) {
+	for _, check := range checks {
+		f := finding.Finding{Check: check, Severity: finding.OK, Host: host, Summary: "as it should be"}
+		for _, problem := range problems {
+			if problem.Host == host && problem.Check == check {
+				f = problem
+			}
+		}
+		all = append(all, f)
+	}
+	return all
+}
+
+func nodeStatus(host, version string, ready, cordoned bool) event.Event {
+	return event.Event{Type: event.NodeStatus, Host: host, Node: &event.Node{Name: host, Version: version, Ready: ready, Cordoned: cordoned}}
+}
+
+// Each of the following brings a new session to one moment of the same upgrade.
+
+func (s *session) starting() {
+	s.emit(event.Event{Type: event.RunStarted, Run: scriptedRun("")}, event.Event{Type: event.PreflightStarted})
+}
+
+func (s *session) checking() {
+	s.starting()
+	s.pass(time.Second)
+	s.emit(
+		event.Event{Type: event.HostChecked, Host: master, Findings: findingsOf(master)},
+		event.Event{Type: event.HostChecked, Host: node2, Findings: findingsOf(node2, swapOn)[:5]},
+		nodeStatus(master, "3.10", true, false),
+	)
+}
+
+func (s *session) askingSecret() {
+	s.starting()
+	s.ask(event.AskSecret, "", "", "Passphrase for ~/.ssh/id_ed25519:")
+}
+
+func (s *session) askingHostKey() {
+	s.checking()
+	s.ask(event.AskHostKey, node1, "", node1+" is not in known_hosts.\nED25519 SHA256:47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU\nTrust it?")
+}
+
+func (s *session) checked(problems ...finding.Finding) {
+	s.checking()
+	findings := []finding.Finding{pathOK}
+	for _, host := range scriptedRun("").Hosts {
+		findings = append(findings, findingsOf(host.Name, problems...)...)
+	}
+	for _, host := range workers {
+		s.emit(nodeStatus(host, "3.9", true, false))
+	}
+	s.emit(
+		event.Event{Type: event.PreflightDone, Run: scriptedRun("3.9"), Findings: findings},
+		event.Event{Type: event.Planned, Plan: scriptedPlan(workers)},
+	)
+}
+
+func (s *session) blocked() {
+	s.checked(swapOn, lowDisk, barePod, unchecked)
+	s.ask(event.AskBlocked, "", "", "Mend the blocker, then check again.")
+}
+
+func (s *session) ready() {
+	s.checked(swapOn, lowDisk)
+	s.ask(event.AskPlan, "", "", "Upgrade 4 hosts from 3.9 to 3.10?")
+}
+
+func (s *session) readingPlan() {
+	s.ready()
+	s.keys("tab")
+}
+
+func (s *session) proposingDownload() {
+	s.ready()
+	s.emit(event.Event{Type: event.Answered}, event.Event{Type: event.PhaseStarted, Message: "prepare"})
+	s.ask(event.AskStep, "", "download", "")
+}
+
+func (s *session) runSteps(host string, ids ...string) {
+	for _, id := range ids {
+		s.emit(event.Event{Type: event.StepStarted, Host: host, Step: id})
+		s.pass(2 * time.Second)
+		s.emit(event.Event{Type: event.StepDone, Host: host, Step: id})
+	}
+}
+
+func (s *session) proposingDrain() {
+	s.proposingDownload()
+	s.emit(event.Event{Type: event.Answered}, event.Event{Type: event.StepSkipped, Host: infra, Step: "download"})
+	for _, host := range workers[1:] {
+		s.runSteps(host, "download")
+	}
+	s.emit(event.Event{Type: event.PhaseStarted, Message: "workers"})
+	s.runSteps(infra, stepsOf(infra)...)
+	s.runSteps(node1, "cordon")
+	s.emit(nodeStatus(infra, "3.10", true, false), nodeStatus(node1, "3.9", true, true))
+	s.ask(event.AskStep, node1, "drain", "")
+}
+
+func (s *session) waiting() {
+	s.proposingDrain()
+	s.emit(event.Event{Type: event.Answered})
+	s.runSteps(node1, "drain", "stop", "packages", "bootstrap", "start")
+	s.emit(
+		nodeStatus(node1, "3.9", false, true),
+		event.Event{Type: event.StepStarted, Host: node1, Step: "config-wait"},
+		event.Event{Type: event.Note, Host: node1, Step: "config-wait", Message: "Approved the certificate request csr-8x2kq."},
+		event.Event{Type: event.StepWaiting, Host: node1, Step: "config-wait", Message: "the file is still that of 3.9", Wait: &event.Wait{
+			For: "the sync pod to write node-config.yaml", Since: s.clock, Deadline: s.clock.Add(10 * time.Minute),
+		}},
+	)
+	s.pass(75 * time.Second)
+}
+
+func (s *session) failing(message string) {
+	s.waiting()
+	s.emit(event.Event{Type: event.StepFailed, Host: node1, Step: "config-wait", Message: message})
+	s.ask(event.AskFailure, node1, "config-wait", "No further node is touched.")
+}
+
+func (s *session) failed() { s.failing(crashLoop) }
+
+func (s *session) windingDown() {
+	s.waiting()
+	s.emit(event.Event{Type: event.Stopping})
+}
+
+func (s *session) endedBadly() {
+	s.failed()
+	s.emit(event.Event{Type: event.RunFinished, Message: "1 of 4 hosts is upgraded. " + node1 + " is cordoned and not Ready.", Outcome: &event.Outcome{
+		Result: event.Failed, Changed: true, Next: "Mend the cause and run the same command again.", Journal: "~/.local/state/nodelift/20260314-023000",
+		Hosts: []event.Recap{
+			{Host: master, State: event.HostUnchanged, Version: "3.10"},
+			{Host: infra, State: event.HostFinished, Version: "3.10", Took: 22 * time.Second},
+			{Host: node1, State: event.HostFailed, Version: "3.9", Took: 87 * time.Second, Detail: strings.Split(crashLoop, " Its")[0]},
+			{Host: node2, State: event.HostNotStarted, Version: "3.9"},
+			{Host: tokyo, State: event.HostNotStarted, Version: "3.9"},
+		},
+	}})
+}
+
+// moments are the screens worth looking at, by the names of their golden files.
+var moments = map[string]func(*session){
+	"starting":       (*session).starting,
+	"secret":         (*session).askingSecret,
+	"host-key":       (*session).askingHostKey,
+	"blocked":        (*session).blocked,
+	"details":        func(s *session) { s.blocked(); s.keys("enter") },
+	"help":           func(s *session) { s.blocked(); s.keys("?") },
+	"ready":          (*session).ready,
+	"plan":           (*session).readingPlan,
+	"plan-diff":      func(s *session) { s.readingPlan(); s.keys("pgdown", "pgdown") },
+	"step-all-hosts": (*session).proposingDownload,
+	"step":           (*session).proposingDrain,
+	"confirm":        func(s *session) { s.proposingDrain(); s.keys("a") },
+	"wait":           (*session).waiting,
+	"failure":        (*session).failed,
+	"stopping":       (*session).windingDown,
+	"end":            (*session).endedBadly,
+}

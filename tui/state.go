@@ -1,0 +1,187 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"nodelift/internal/event"
+	"nodelift/internal/finding"
+)
+
+// state is what the events have said so far.
+type state struct {
+	run          event.Run
+	started, now time.Time
+	// hosts is by inventory name. The empty name stands for the cluster as a whole.
+	hosts  map[string]*host
+	widths columnWidths
+
+	preflightRows []*host // the cluster, then every host
+	preflightDone bool
+	findings      []finding.Finding
+
+	plan      *event.Plan
+	walkRows  []*host // in the order of their turns
+	consented bool
+	phase     int // index into the plan's phases; -1 before the first
+	steps     int
+	stepsOver int
+
+	question *event.Event
+	stopping bool
+	outcome  *event.Outcome
+	verdict  string
+}
+
+func newState() state {
+	cluster := &host{}
+	return state{hosts: map[string]*host{"": cluster}, preflightRows: []*host{cluster}, phase: -1}
+}
+
+func (s *state) cluster() *host { return s.hosts[""] }
+
+func (s *state) asks(kinds ...event.QuestionKind) bool {
+	return s.question != nil && slices.Contains(kinds, s.question.Question.Kind)
+}
+
+// hostInQuestion is the host that the open question names. A step that ran on several hosts at once
+// names none, and then the first on which it failed stands for them.
+func (s *state) hostInQuestion() *host {
+	if s.question.Host != "" {
+		return s.hosts[s.question.Host]
+	}
+	for _, h := range s.walkRows {
+		if step := h.step(s.phase, s.question.Step); step != nil && step.status == stepFailed {
+			return h
+		}
+	}
+	return nil
+}
+
+// advance moves the clock, which stops with the run.
+func (s *state) advance(now time.Time) {
+	if s.outcome == nil && now.After(s.now) {
+		s.now = now
+	}
+}
+
+func (s *state) apply(e event.Event) {
+	s.advance(e.Time)
+	switch e.Type {
+	case event.RunStarted:
+		s.start(e)
+	case event.PreflightStarted:
+		s.setFindings(nil)
+		s.setPlan(nil)
+		s.preflightDone = false
+	case event.PreflightDone:
+		s.run = *e.Run
+		s.setFindings(e.Findings)
+		s.preflightDone = true
+	case event.Planned:
+		s.setPlan(e.Plan)
+	case event.Asked:
+		s.question = &e
+	case event.Answered:
+		s.question = nil
+	case event.PhaseStarted:
+		s.startPhase(e.Message)
+	case event.Stopping:
+		s.stopping, s.question = true, nil
+	case event.RunFinished:
+		s.finish(e)
+	default:
+		if h := s.hosts[e.Host]; h != nil {
+			s.applyToHost(h, e)
+		}
+	}
+}
+
+func (s *state) applyToHost(h *host, e event.Event) {
+	step := h.step(s.phase, e.Step)
+	switch {
+	case e.Type == event.HostChecked:
+		h.setFindings(e.Findings)
+	case e.Type == event.NodeStatus:
+		h.node = e.Node
+		s.widths.fitNode(e.Node)
+	case step != nil:
+		wasOver := step.over()
+		step.apply(e)
+		if step.over() && !wasOver {
+			s.stepsOver++
+		} else if wasOver && !step.over() {
+			s.stepsOver--
+		}
+	case e.Type == event.Note:
+		h.notes = append(h.notes, e.Message)
+	}
+}
+
+func (s *state) start(e event.Event) {
+	s.run, s.started = *e.Run, e.Time
+	s.widths = measureHosts(s.run.Hosts)
+	for i, described := range s.run.Hosts {
+		h := &host{Host: described, number: i + 1}
+		s.hosts[h.Name] = h
+		s.preflightRows = append(s.preflightRows, h)
+	}
+}
+
+func (s *state) setFindings(findings []finding.Finding) {
+	s.findings = findings
+	byHost := map[string][]finding.Finding{}
+	for _, f := range findings {
+		if s.hosts[f.Host] == nil { // a host outside the run has no row, yet its finding counts
+			f.Host, f.Summary = "", f.Host+": "+f.Summary
+		}
+		byHost[f.Host] = append(byHost[f.Host], f)
+	}
+	for name, h := range s.hosts {
+		h.setFindings(byHost[name])
+	}
+}
+
+func (s *state) setPlan(plan *event.Plan) {
+	s.plan, s.walkRows, s.phase, s.steps, s.stepsOver = plan, nil, -1, 0, 0
+	for _, h := range s.hosts {
+		h.steps = nil
+	}
+	if plan == nil {
+		return
+	}
+	// A host's turn is its last job: the earlier ones are preparation that all hosts share.
+	jobs, turn := 0, map[*host]int{}
+	for i, phase := range plan.Phases {
+		for _, job := range phase.Jobs {
+			if h := s.hosts[job.Host]; h != nil {
+				h.addJob(i, job)
+				s.steps += len(job.Steps)
+				jobs++
+				turn[h] = jobs
+			}
+		}
+	}
+	s.walkRows = slices.DeleteFunc(slices.Clone(s.preflightRows), func(h *host) bool { return h == s.cluster() && turn[h] == 0 })
+	place := func(h *host) int { return cmp.Or(turn[h], jobs+h.number) } // hosts without a job go last
+	slices.SortFunc(s.walkRows, func(a, b *host) int { return place(a) - place(b) })
+	s.widths.fitSteps(s.walkRows)
+}
+
+// startPhase looks ahead only, as a plan with several hops may repeat a name.
+func (s *state) startPhase(name string) {
+	s.consented = true
+	if s.plan != nil {
+		s.phase += 1 + slices.IndexFunc(s.plan.Phases[s.phase+1:], func(p event.Phase) bool { return p.Name == name })
+	}
+}
+
+func (s *state) finish(e event.Event) {
+	s.outcome, s.verdict, s.question = e.Outcome, e.Message, nil
+	for _, h := range s.walkRows {
+		if step := h.current(); step != nil && step.status == stepRunning {
+			step.end(stepAbandoned, e.Time, "")
+		}
+	}
+}

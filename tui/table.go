@@ -1,0 +1,141 @@
+package tui
+
+import (
+	"strings"
+
+	"nodelift/internal/event"
+)
+
+const (
+	pointer      = "› "
+	minNameWidth = 10
+	// A longer name is shortened before other columns give way.
+	fairNameWidth = 20
+	maxRoleWidth  = 13
+	readyCordoned = "yes, cordoned"
+)
+
+// columnWidths are measured as events arrive, so that a frame looks at its visible rows only.
+type columnWidths struct {
+	name, role, version, ready, steps int
+	// domain ends every host's name, and is left out where room is short.
+	domain string
+}
+
+func measureHosts(hosts []event.Host) columnWidths {
+	w := columnWidths{name: minNameWidth, role: len("ROLE"), version: len("VERSION"), ready: len("READY")}
+	for i, h := range hosts {
+		w.name = max(w.name, widthOf(h.Name))
+		w.role = clamp(widthOf(h.Role), w.role, maxRoleWidth)
+		if i == 0 {
+			w.domain = fromDot(h.Name)
+		}
+		for !strings.HasSuffix(h.Name, w.domain) {
+			w.domain = fromDot(w.domain[1:])
+		}
+	}
+	if strings.Trim(w.domain, ".0123456789") == "" { // the end of an address
+		w.domain = ""
+	}
+	return w
+}
+
+func fromDot(name string) string {
+	if i := strings.Index(name, "."); i >= 0 {
+		return name[i:]
+	}
+	return ""
+}
+
+func (w *columnWidths) fitNode(node *event.Node) {
+	w.version = max(w.version, widthOf(node.Version))
+	if node.Cordoned {
+		w.ready = len(readyCordoned)
+	}
+}
+
+func (w *columnWidths) fitSteps(hosts []*host) {
+	w.steps = len("STEPS")
+	for _, h := range hosts {
+		w.steps = max(w.steps, len(h.steps))
+	}
+}
+
+// fairName is the room that names should get before a screen's own columns are laid out.
+func (w columnWidths) fairName() int {
+	return clamp(w.name-widthOf(w.domain), minNameWidth, fairNameWidth)
+}
+
+// besideName is the width of the shared columns other than the name, with their gaps.
+func (w columnWidths) besideName() int {
+	return widthOf(pointer) + w.role + w.version + w.ready + 4*len(gap)
+}
+
+// within shortens the names to the room that is left for them.
+func (w columnWidths) within(room int) columnWidths {
+	if w.name <= room {
+		w.domain = ""
+	} else {
+		w.name = max(min(w.name-widthOf(w.domain), room), minNameWidth)
+	}
+	return w
+}
+
+func (w columnWidths) heading() string {
+	return gap + fit("HOST", w.name) + gap + fit("ROLE", w.role) + gap + fit("VERSION", w.version) + gap + fit("READY", w.ready) + gap
+}
+
+func (w columnWidths) shorten(name string) string {
+	return clipMiddle(strings.TrimSuffix(name, w.domain), w.name)
+}
+
+func (w columnWidths) nameCell(h *host, selected bool) string {
+	name := fit(w.shorten(h.label()), w.name)
+	if selected {
+		return active.Render(pointer) + inverse.Render(name) + gap
+	}
+	return gap + name + gap
+}
+
+// cells are the columns that both tables begin with.
+func (w columnWidths) cells(h *host, selected bool) string {
+	version, ready := "-", "-"
+	switch {
+	case h.node != nil:
+		version, ready = h.node.Version, readiness(h.node)
+	case h.IsNode:
+		version, ready = markNoResult.String(), markNoResult.String()
+	}
+	return w.nameCell(h, selected) + fit(h.Role, w.role) + gap + fit(version, w.version) + gap + fit(ready, w.ready) + gap
+}
+
+func readiness(node *event.Node) string {
+	ready := good.Render("yes")
+	if !node.Ready {
+		ready = alarm.Render("NO")
+	}
+	if node.Cordoned {
+		ready += strings.TrimPrefix(readyCordoned, "yes")
+	}
+	return ready
+}
+
+// table draws the rows around the selection, in at most height lines.
+func (m *model) table(width, height int) []string {
+	layout := m.preflightTable
+	if m.screen == walkScreen {
+		layout = m.walkTable
+	}
+	heading, row := layout(width)
+	room := max(height-1-len(heading), 1)
+	visible, which := window(m.rows(), m.position[m.screen]-room/2, room)
+
+	lines := []string{rule("", which, width)}
+	for _, line := range heading {
+		lines = append(lines, faint.Render(line))
+	}
+	for _, h := range visible {
+		lines = append(lines, row(h, h == m.selected()))
+	}
+	return lines
+}
