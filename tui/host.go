@@ -17,6 +17,7 @@ type host struct {
 	findings []finding.Finding // worst first
 	steps    []*step           // of all its jobs, in order
 	notes    []string
+	inHand   bool // its job has started and is not done
 }
 
 func (h *host) label() string { return cmp.Or(h.Name, "(cluster)") }
@@ -58,14 +59,16 @@ func (h *host) step(phase int, id string) *step {
 // current is the step that runs or has failed, else the next one, and nil when all are over.
 func (h *host) current() *step {
 	return cmp.Or(
-		h.find(func(s *step) bool { return s.status == stepRunning }),
+		h.find((*step).atWork),
 		h.find(func(s *step) bool { return s.status == stepFailed }),
 		h.find(func(s *step) bool { return !s.over() }),
 	)
 }
 
+// busy includes the moments between steps, in which the run looks at what is left to do.
 func (h *host) busy() bool {
-	return h.find(func(s *step) bool { return s.status == stepRunning }) != nil
+	s := h.current()
+	return s != nil && (s.atWork() || h.inHand && s.status == stepPending)
 }
 
 func (h *host) find(match func(*step) bool) *step {
@@ -100,11 +103,17 @@ type step struct {
 
 func (s *step) over() bool { return s.status == stepDone || s.status == stepSkipped }
 
+// atWork includes a step that has ended but waits again, to be retried or undone.
+func (s *step) atWork() bool { return s.status == stepRunning || s.wait != nil }
+
 func (s *step) apply(e event.Event) {
 	switch e.Type {
 	case event.StepStarted:
 		s.status, s.began, s.wait, s.failure = stepRunning, e.Time, nil, ""
 	case event.StepWaiting:
+		if s.status == stepPending { // its probe is waiting
+			s.status, s.began = stepRunning, e.Time
+		}
 		s.wait, s.missing = e.Wait, e.Message
 	case event.StepDone:
 		s.end(stepDone, e.Time, "")
@@ -114,6 +123,9 @@ func (s *step) apply(e event.Event) {
 		s.end(stepFailed, e.Time, e.Message)
 	case event.Note:
 		s.notes = append(s.notes, e.Message)
+		if s.status != stepRunning { // an undo ends with a note
+			s.wait = nil
+		}
 	}
 }
 

@@ -192,6 +192,17 @@ func TestOpenDetailsStayWithTheirHost(t *testing.T) {
 	s.wantShown("── " + node1)
 }
 
+func TestAWaitIsShownBeforeItsStepStartsAndWhileItIsUndone(t *testing.T) {
+	for _, id := range []string{"drain", "cordon"} {
+		s := newSession(t, 80, 24)
+		s.proposingDrain()
+		s.emit(event.Event{Type: event.Answered}, event.Event{Type: event.HostStarted, Host: node1})
+		s.wantShown("Running: drain on " + node1)
+		s.emit(event.Event{Type: event.StepWaiting, Host: node1, Step: id, Wait: &event.Wait{For: "the API to answer"}})
+		s.wantShown("Running: "+id+" on "+node1, "Waits for the API to answer", "16/49 steps")
+	}
+}
+
 func TestScrollingStopsAtBothEnds(t *testing.T) {
 	s := newSession(t, 80, 24)
 	s.readingPlan()

@@ -106,6 +106,8 @@ func (s *state) applyToHost(h *host, e event.Event) {
 	case e.Type == event.NodeStatus:
 		h.node = e.Node
 		s.widths.fitNode(e.Node)
+	case e.Type == event.HostStarted, e.Type == event.HostDone:
+		h.inHand = e.Type == event.HostStarted
 	case step != nil:
 		wasOver := step.over()
 		step.apply(e)
@@ -180,6 +182,7 @@ func (s *state) startPhase(name string) {
 func (s *state) finish(e event.Event) {
 	s.outcome, s.verdict, s.question = e.Outcome, e.Message, nil
 	for _, h := range s.walkRows {
+		h.inHand = false
 		if step := h.current(); step != nil && step.status == stepRunning {
 			step.end(stepAbandoned, e.Time, "")
 		}

@@ -44,12 +44,16 @@ func (m *model) status(h *host) string {
 		return good.Render("done")
 	case s.status == stepRunning:
 		return strong.Render(s.ID) + " " + duration(s.elapsed(m.now))
+	case s.atWork():
+		return strong.Render(s.ID) + " waits"
 	case s.status == stepFailed:
 		return alarm.Render("FAILED " + s.ID)
 	case s.status == stepAbandoned:
 		return strong.Render("stopped in " + s.ID)
 	case m.proposes(h, s):
 		return strong.Render("next: " + s.ID)
+	case h.inHand:
+		return strong.Render(s.ID)
 	case m.outcome != nil:
 		return "not done"
 	}
