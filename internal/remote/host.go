@@ -1,0 +1,149 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"nodelift/inventory"
+)
+
+// Result is what a script printed, and how it ended.
+type Result struct {
+	Stdout, Stderr []byte
+	ExitCode       int
+}
+
+// Host is one inventory host. It is safe for concurrent use, and connects when it is first needed.
+type Host struct {
+	pool     *Pool
+	settings inventory.Connection
+
+	resolving semaphore
+	access    atomic.Pointer[access]
+
+	starting semaphore             // held by the one Run that is finding out what sudo wants
+	sudo     atomic.Pointer[sudo]  // what last worked
+	refused  atomic.Pointer[error] // the become password was wrong
+}
+
+// access is how a host is reached, over SSH or on this machine.
+type access struct {
+	user, endpoint string
+	timeout        time.Duration
+	start          func(ctx context.Context, command string, terminal bool) (*process, error)
+	dial           func(ctx context.Context, network, addr string) (net.Conn, error)
+	warnings       func() []string
+}
+
+func newHost(p *Pool, settings inventory.Connection) *Host {
+	return &Host{pool: p, settings: settings, resolving: make(semaphore, 1), starting: make(semaphore, 1)}
+}
+
+// Run runs a POSIX sh script as the become user, under LC_ALL=C and with stdin at /dev/null. A script
+// that does not arrive whole is not run. A non-zero exit is not an error. When ctx ends, Run returns at
+// once and the script is left to itself.
+func (h *Host) Run(ctx context.Context, script string) (Result, error) {
+	return within(ctx, h.pool, func(ctx context.Context) (Result, error) {
+		if strings.Contains(script, "\x00") {
+			return Result{}, configError("", "A shell script cannot hold a NUL byte.")
+		}
+		a, err := h.resolve(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		x, err := h.begin(ctx, a, script)
+		if err != nil {
+			return Result{}, err
+		}
+		defer x.process.close()
+		return x.awaitResult(ctx)
+	})
+}
+
+// Dial opens a TCP connection from the host. ctx bounds the dialling only.
+func (h *Host) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	return within(ctx, h.pool, func(ctx context.Context) (net.Conn, error) {
+		_, port, err := net.SplitHostPort(addr)
+		if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || !slices.Contains([]string{"tcp", "tcp4", "tcp6"}, network) {
+			return nil, configError("Write it as host:port.", "%q is not a TCP address.", addr)
+		}
+		a, err := h.resolve(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return a.dial(ctx, network, addr)
+	})
+}
+
+// Warnings are what the operator should know about how the host was reached. Call it after connecting.
+func (h *Host) Warnings() []string {
+	if a := h.access.Load(); a != nil {
+		return a.warnings()
+	}
+	return nil
+}
+
+// Endpoint is user@address:port with the SSH configuration applied, or the bare address if that cannot be read.
+func (h *Host) Endpoint() string {
+	if a, err := h.resolve(h.pool.ctx); err == nil {
+		return a.endpoint
+	}
+	return cmp.Or(h.settings.Address, h.settings.Name)
+}
+
+func (h *Host) resolve(ctx context.Context) (*access, error) {
+	if a := h.access.Load(); a != nil {
+		return a, nil
+	}
+	if err := h.resolving.acquire(ctx); err != nil {
+		return nil, err
+	}
+	defer h.resolving.release()
+	if h.access.Load() == nil {
+		a, err := h.pool.accessFor(ctx, h.settings)
+		if err != nil {
+			return nil, err
+		}
+		h.access.Store(a)
+	}
+	return h.access.Load(), nil
+}
+
+func (p *Pool) accessFor(ctx context.Context, settings inventory.Connection) (*access, error) {
+	if settings.Local {
+		return &access{user: localUser(), endpoint: localUser() + "@localhost (no SSH)", timeout: cmp.Or(settings.Timeout, defaultTimeout),
+			start: startLocal, dial: p.dialLocal, warnings: func() []string { return nil }}, nil
+	}
+	r, err := requestFor(settings)
+	if err != nil {
+		return nil, err
+	}
+	// Resolving may run ssh -G, and a thousand of those must not run at once.
+	if err := p.resolvers.acquire(ctx); err != nil {
+		return nil, err
+	}
+	defer p.resolvers.release()
+	l, err := p.route(ctx, r, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &access{user: l.target.user, endpoint: l.target.endpoint(), timeout: l.target.timeout, start: l.start, warnings: l.warnings,
+		dial: func(ctx context.Context, network, addr string) (net.Conn, error) {
+			return withConnection(ctx, l, func(c *connection) (net.Conn, error) { return c.tunnel(ctx, network, addr) })
+		}}, nil
+}
+
+func (p *Pool) dialLocal(ctx context.Context, network, addr string) (net.Conn, error) {
+	conn, err := p.dial(ctx, network, addr)
+	if err != nil {
+		return nil, &Error{Kind: Unreachable, Summary: fmt.Sprintf("Cannot connect to %s: %v.", addr, rootCause(err)), Evidence: err.Error(), Err: err}
+	}
+	return conn, nil
+}

@@ -1,0 +1,98 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+const maxBastions = 10
+
+// route works out how to reach a request's host: directly, through bastions or by a proxy command.
+func (p *Pool) route(ctx context.Context, r request, depth int) (*link, error) {
+	if depth > maxBastions {
+		return nil, configError("Give the bastion itself `ProxyJump none` in the SSH configuration.",
+			"The way to %s leads through more than %d bastions, or in a circle.", r.alias, maxBastions)
+	}
+	t, err := p.resolve(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	l := newLink(p, t)
+	if jumps := t.options.unlessNone("proxyjump"); jumps != "" {
+		jump, err := lastJump(jumps, r.args.configFile)
+		if err != nil {
+			return nil, err
+		}
+		if l.via, err = p.bastion(ctx, jump, t, depth); err != nil {
+			return nil, err
+		}
+		// Kubespray, for one, expects the nodes' key to open the bastion too.
+		l.via.offerAlso(t.namedKeys())
+	} else if command := t.options.unlessNone("proxycommand"); command != "" {
+		if l.proxyCommand, err = t.expandCommand(command); err != nil {
+			return nil, err
+		}
+		if jump, ok := jumpInCommand(l.proxyCommand, t); ok {
+			l.via, _ = p.bastion(ctx, jump, t, depth) // failing that, the command itself is run
+		}
+	}
+	return l, nil
+}
+
+// bastion returns the one link that all hosts with this jump share.
+func (p *Pool) bastion(ctx context.Context, jump request, behind *target, depth int) (*link, error) {
+	jump.bastion, jump.inherited = true, behind.request.inherited
+	key := fmt.Sprintf("%#v", jump)
+	if l, ok := p.bastions.peek(key); ok {
+		return l, nil
+	}
+	l, err := p.route(ctx, jump, depth+1)
+	if err != nil {
+		return nil, err
+	}
+	return p.bastions.get(key, func() (*link, error) { return l, nil })
+}
+
+// lastJump turns "a,b,c" into `ssh -J a,b c`, as OpenSSH does. Only -F carries over to it.
+func lastJump(jumps, configFile string) (request, error) {
+	args := commandLine{configFile: configFile}
+	comma := strings.LastIndex(jumps, ",")
+	args.add("proxyjump", jumps[:max(comma, 0)])
+	destination := strings.TrimPrefix(jumps[comma+1:], "ssh://")
+	if at := strings.LastIndex(destination, "@"); at >= 0 {
+		args.add("user", destination[:at])
+		destination = destination[at+1:]
+	}
+	address, err := url.Parse("ssh://" + destination)
+	if err != nil || address.Hostname() == "" || address.Host != destination {
+		return request{}, configError("Write it as [user@]host[:port].", "The ProxyJump %q is not valid.", jumps)
+	}
+	args.add("port", address.Port())
+	return request{alias: address.Hostname(), args: args}, nil
+}
+
+// jumpInCommand recognises `ssh -W %h:%p bastion`, the way most inventories name a bastion. Taken as
+// a jump, it needs one connection in place of a process and a login for each host.
+func jumpInCommand(command string, t *target) (request, bool) {
+	words, err := splitWords(command)
+	if err != nil || len(words) == 0 || strings.ContainsAny(command, "$`\\|&;<>(){}*?#\n") {
+		return request{}, false
+	}
+	if words[0] != "ssh" && words[0] != "/usr/bin/ssh" {
+		return request{}, false
+	}
+	args, err := parseCommandLine(words[1:])
+	forward := strings.NewReplacer("[", "", "]", "").Replace(args.forward)
+	if err != nil || len(args.operands) != 1 || forward != fmt.Sprintf("%s:%d", t.host, t.port) {
+		return request{}, false
+	}
+	alias := args.operands[0]
+	if at := strings.LastIndex(alias, "@"); at >= 0 {
+		args.add("user", alias[:at])
+		alias = alias[at+1:]
+	}
+	args.forward, args.operands = "", nil
+	return request{alias: alias, args: args}, shellSafe.MatchString(alias)
+}

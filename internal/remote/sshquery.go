@@ -1,0 +1,77 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"os/user"
+	"strings"
+	"time"
+)
+
+const sshQueryTimeout = 30 * time.Second
+
+// askSSH has OpenSSH resolve its own configuration, with `ssh -G`.
+func askSSH(ctx context.Context, host string, args commandLine, reason needsSSH) (options, error) {
+	argv, err := sshQueryArgs(host, args)
+	if err != nil {
+		return nil, err
+	}
+	limited, cancel := context.WithTimeout(ctx, sshQueryTimeout)
+	defer cancel()
+	var stderr bytes.Buffer
+	cmd := detachedCommand(limited, "ssh", argv...)
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, configError("Install OpenSSH's client, or name a simpler file with --ssh-common-args '-F FILE'.",
+			"The SSH configuration uses %s, which needs the ssh program, and none is installed.", reason)
+	case err != nil:
+		return nil, &Error{Kind: Config, Summary: "ssh -G could not resolve the SSH configuration.",
+			Evidence: tail(stderr.Bytes()), Remedy: mendConfig, Err: err}
+	}
+	resolved := options{}
+	for _, line := range splitLines(output) {
+		keyword, value, _ := strings.Cut(line, " ")
+		switch keyword {
+		case "userknownhostsfile", "globalknownhostsfile":
+			resolved[keyword] = strings.Fields(value)
+		default:
+			resolved.set(keyword, value)
+		}
+	}
+	return resolved, nil
+}
+
+func sshQueryArgs(host string, args commandLine) ([]string, error) {
+	// ssh pastes the host and the user into the commands of "Match exec".
+	if err := checkShellSafe("host name", host); err != nil {
+		return nil, err
+	}
+	argv := []string{"-G"}
+	if args.configFile != "" {
+		argv = append(argv, "-F", expandHome(args.configFile))
+	} else if me, err := user.Current(); err == nil && me.HomeDir != os.Getenv("HOME") {
+		// ssh takes the home directory from the password file, and would read another user's file.
+		if _, err := os.Stat(expandHome("~/.ssh/config")); err == nil {
+			argv = append(argv, "-F", expandHome("~/.ssh/config"))
+		}
+	}
+	for _, d := range args.options {
+		value := d.rest
+		switch d.keyword {
+		case "user", "hostname", "hostkeyalias":
+			if err := checkShellSafe(d.keyword, strings.ReplaceAll(d.args[0], `\`, "")); err != nil {
+				return nil, err
+			}
+			fallthrough
+		case "identityfile":
+			value = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(d.args[0]) + `"`
+		}
+		argv = append(argv, "-o", d.keyword+"="+value)
+	}
+	return append(argv, "--", host), nil
+}

@@ -1,0 +1,168 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"nodelift/inventory"
+)
+
+const (
+	defaultTimeout = 10 * time.Second
+	// A login may take this many connect timeouts: sshd's reverse DNS and directory lookups can be slow.
+	loginPatience     = 6
+	defaultAliveEvery = 10 * time.Second
+	defaultAliveCount = 3
+	mendArguments     = "Correct ansible_ssh_common_args, ansible_ssh_extra_args, ssh_args or --ssh-common-args."
+)
+
+// request is an ssh command line for one host, be it an inventory host or a bastion.
+type request struct {
+	alias    string
+	args     commandLine
+	password string
+	bastion  bool
+	inherited
+}
+
+// inherited are the inventory's settings that also hold for the bastions on the way.
+type inherited struct {
+	timeout   time.Duration
+	unchecked bool // host_key_checking=False
+}
+
+// target is a request with the SSH configuration applied.
+type target struct {
+	request
+	options    options
+	host, user string
+	port       int
+	aliveEvery time.Duration
+	aliveCount int
+}
+
+// requestFor orders the options as Ansible does, so that its own variables beat the extra arguments.
+func requestFor(c inventory.Connection) (request, error) {
+	extra, err := parseCommandLine(c.SSHArgs)
+	if err != nil {
+		return request{}, configError(mendArguments, "The ssh arguments cannot be read: %v.", err)
+	}
+	if len(extra.operands) > 0 {
+		return request{}, configError(mendArguments+" A value with spaces needs quotes.", "The ssh arguments have a word that belongs to no option.")
+	}
+	r := request{alias: cmp.Or(c.Address, c.Name), password: c.Password}
+	r.inherited = inherited{timeout: cmp.Or(c.Timeout, defaultTimeout), unchecked: !c.HostKeyChecking}
+	r.args.add("user", c.User)
+	if at := strings.LastIndex(r.alias, "@"); at >= 0 {
+		r.args.add("user", r.alias[:at])
+		r.alias = r.alias[at+1:]
+	}
+	if c.Port != 0 {
+		r.args.add("port", strconv.Itoa(c.Port))
+	}
+	if r.unchecked {
+		r.args.add("stricthostkeychecking", "no")
+	}
+	r.args.add("identityfile", c.PrivateKeyFile)
+	r.args.options = append(r.args.options, extra.options...)
+	r.args.configFile = extra.configFile
+	return r, nil
+}
+
+func (p *Pool) resolve(ctx context.Context, r request) (*target, error) {
+	if r.alias == "" {
+		return nil, configError("Set ansible_host.", "The host has no address.")
+	}
+	o, err := p.config.resolve(ctx, r.alias, r.args)
+	if err != nil {
+		return nil, err
+	}
+	t := &target{request: r, options: o, host: o.hostName(r.alias), user: cmp.Or(o.get("user"), localUser())}
+	if t.port, err = net.LookupPort("tcp", cmp.Or(o.get("port"), "22")); err != nil || t.port == 0 {
+		return nil, configError("Give a port from 1 to 65535.", "The SSH port %q is not valid.", o.get("port"))
+	}
+	t.timeout = cmp.Or(seconds(o.get("connecttimeout")), r.timeout)
+	t.aliveEvery = cmp.Or(seconds(o.get("serveraliveinterval")), defaultAliveEvery)
+	if t.aliveCount, _ = strconv.Atoi(o.get("serveralivecountmax")); t.aliveCount < 1 {
+		t.aliveCount = defaultAliveCount
+	}
+	return t, nil
+}
+
+// seconds reads "30" or "1m30s". Anything else, such as "none", is 0.
+func seconds(text string) time.Duration {
+	d, err := time.ParseDuration(text)
+	if err != nil {
+		d, _ = time.ParseDuration(text + "s")
+	}
+	return max(d, 0)
+}
+
+func (t *target) address() string  { return net.JoinHostPort(t.host, strconv.Itoa(t.port)) }
+func (t *target) endpoint() string { return t.user + "@" + t.address() }
+
+// keyName is the name that a host certificate must be made out to.
+func (t *target) keyName() string {
+	return cmp.Or(strings.ToLower(t.options.get("hostkeyalias")), t.host)
+}
+
+// knownAs is the host's name in known_hosts.
+func (t *target) knownAs() string {
+	if t.port == 22 || t.options.get("hostkeyalias") != "" {
+		return t.keyName()
+	}
+	return "[" + t.host + "]:" + strconv.Itoa(t.port)
+}
+
+func (t *target) network() string {
+	return cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[t.options.get("addressfamily")], "tcp")
+}
+
+// namedKeys are the keys given in the inventory or the arguments, as opposed to ssh_config.
+func (t *target) namedKeys() []string {
+	var paths []string
+	for _, d := range t.args.options {
+		if d.keyword == "identityfile" {
+			paths = append(paths, d.args[0])
+		}
+	}
+	return t.expandPaths(paths)
+}
+
+// algorithms applies an option such as "Ciphers +aes128-cbc" to the defaults.
+func (t *target) algorithms(keyword string, defaults []string) []string {
+	value := t.options.get(keyword)
+	if value == "" {
+		return defaults
+	}
+	names := strings.Split(strings.TrimLeft(value, "+-^"), ",")
+	var listed, others []string
+	for _, name := range defaults {
+		if matchesPatterns(name, names) {
+			listed = append(listed, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	var chosen []string
+	for _, name := range names {
+		if strings.ContainsAny(name, "*?") {
+			chosen = append(chosen, listed...)
+		} else {
+			chosen = append(chosen, name)
+		}
+	}
+	switch value[0] {
+	case '+':
+		return append(defaults, chosen...)
+	case '-':
+		return append([]string{}, others...) // nil would mean the library's defaults
+	case '^':
+		return append(chosen, others...)
+	}
+	return append([]string{}, chosen...)
+}

@@ -1,0 +1,115 @@
+package remote
+
+import (
+	"os"
+	"os/user"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	shellSafe = regexp.MustCompile(`^[\pL\pN_.:][\pL\pN_.:@%+-]*$`)
+	token     = regexp.MustCompile(`%.`)
+	pathToken = regexp.MustCompile(`%.|\$\{\w+\}`)
+)
+
+// checkShellSafe refuses text that a shell or a program's option parser could act on. Quoting is no
+// cure where the text is pasted into someone else's command: that may have quotes of its own, or hand
+// the text to a second shell, as `ssh bastion nc %h %p` does.
+func checkShellSafe(what, text string) error {
+	if shellSafe.MatchString(text) {
+		return nil
+	}
+	return configError("Correct it in the inventory, or reach the host with ProxyJump, which runs no command.",
+		"The %s %q has characters that are not safe in a command of the SSH configuration.", what, text)
+}
+
+// token is the value of one of ssh_config's % tokens. One that it does not know stays as it is.
+func (t *target) token(name string) string {
+	switch name {
+	case "%%":
+		return "%"
+	case "%h":
+		return t.host
+	case "%n":
+		return t.alias
+	case "%k":
+		return t.keyName()
+	case "%p":
+		return strconv.Itoa(t.port)
+	case "%r":
+		return t.user
+	case "%u":
+		return localUser()
+	case "%i":
+		return strconv.Itoa(os.Getuid())
+	case "%d":
+		return expandHome("~")
+	case "%l", "%L":
+		host, _ := os.Hostname()
+		if name == "%L" {
+			host, _, _ = strings.Cut(host, ".")
+		}
+		return host
+	}
+	return name
+}
+
+func (t *target) expandPath(path string) string {
+	return pathToken.ReplaceAllStringFunc(expandHome(path), func(name string) string {
+		if name[0] == '%' {
+			return t.token(name)
+		}
+		if value, ok := os.LookupEnv(name[2 : len(name)-1]); ok {
+			return value
+		}
+		return name
+	})
+}
+
+func (t *target) expandPaths(paths []string) []string {
+	var expanded []string
+	for _, path := range paths {
+		if !strings.EqualFold(path, "none") {
+			expanded = append(expanded, t.expandPath(path))
+		}
+	}
+	return expanded
+}
+
+func (t *target) expandCommand(command string) (expanded string, err error) {
+	expanded = token.ReplaceAllStringFunc(command, func(name string) string {
+		if what := map[string]string{"%h": "address", "%n": "host name", "%k": "host name", "%r": "user"}[name]; what != "" && err == nil {
+			err = checkShellSafe(what, t.token(name))
+		}
+		return t.token(name)
+	})
+	return expanded, err
+}
+
+func expandHome(path string) string {
+	rest, ok := strings.CutPrefix(path, "~")
+	if !ok {
+		return path
+	}
+	name, _, _ := strings.Cut(rest, "/")
+	if home := os.Getenv("HOME"); name == "" && home != "" {
+		return home + rest
+	}
+	owner, err := user.Current()
+	if name != "" {
+		owner, err = user.Lookup(name)
+	}
+	if err != nil {
+		return path
+	}
+	return owner.HomeDir + rest[len(name):]
+}
+
+func localUser() string {
+	if me, err := user.Current(); err == nil {
+		return me.Username
+	}
+	return os.Getenv("USER")
+}
