@@ -1,0 +1,188 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
+
+	"nodelift/internal/practice/pki"
+)
+
+// AdminGroup is the group whose certificates may do everything. Others may only read health and versions.
+const AdminGroup = "system:cluster-admins"
+
+const maxBody = 3 << 20
+
+// Kubelets is what the server asks of the nodes.
+type Kubelets interface {
+	// Healthz returns why a node's kubelet cannot be reached, if it cannot.
+	Healthz(node string) error
+	// Log returns the lines that a pod has printed, each with its newline.
+	Log(pod *corev1.Pod) []string
+}
+
+// Config is what a server says about itself, and whom it trusts.
+type Config struct {
+	Authority             *pki.Authority
+	Identity              pki.Identity
+	Kubernetes, OpenShift version.Info
+	Kubelets              Kubelets
+}
+
+type server struct {
+	*Store
+	Config
+	mux       *http.ServeMux
+	resources map[string][]metav1.APIResource // by group version
+}
+
+// Serve answers on loopback until the world ends, and returns the address.
+func (s *Store) Serve(config Config) (string, error) {
+	certificate, err := tls.X509KeyPair(config.Authority.Issue(config.Identity, x509.ExtKeyUsageServerAuth))
+	if err != nil {
+		return "", err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	handler := &server{Store: s, Config: config, mux: http.NewServeMux(), resources: map[string][]metav1.APIResource{}}
+	handler.route()
+	web := &http.Server{
+		Handler:           handler.mux,
+		ErrorLog:          log.New(io.Discard, "", 0), // it shares a terminal with the UI
+		ReadHeaderTimeout: time.Minute,
+		TLSConfig: &tls.Config{
+			Certificates: []tls.Certificate{certificate},
+			ClientAuth:   tls.VerifyClientCertIfGiven, ClientCAs: config.Authority.Pool,
+		},
+	}
+	context.AfterFunc(s.world.Context(), func() { web.Close() })
+	s.world.Go(func() { _ = web.ServeTLS(listener, "", "") }) // ends only through Close
+	return listener.Addr().String(), nil
+}
+
+// request is an HTTP request whose body has been read.
+type request struct {
+	*http.Request
+	namespace, name string
+	body            []byte
+}
+
+func (r request) decode(into any) error {
+	if kind := r.Header.Get("Content-Type"); kind != "" && !strings.Contains(kind, "json") {
+		return refusal{statusError(http.StatusUnsupportedMediaType, "the body of the request was in an unknown format")}
+	}
+	if err := json.Unmarshal(r.body, into); err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	return nil
+}
+
+// A handler answers with text, a stream, or an object to send as JSON.
+type (
+	handler func(request) (any, error)
+	stream  func(http.ResponseWriter)
+)
+
+// refusal marks the error for a request that this server does not simulate.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func statusError(code int, message string) error {
+	reason := metav1.StatusReason(strings.ReplaceAll(http.StatusText(code), " ", ""))
+	return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: int32(code), Reason: reason, Message: message}}
+}
+
+var statusKind = metav1.TypeMeta{Kind: "Status", APIVersion: "v1"}
+
+func statusOf(err error) metav1.Status {
+	known, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok {
+		known = apierrors.NewInternalError(err)
+	}
+	status := known.Status()
+	status.TypeMeta = statusKind
+	return status
+}
+
+// handle serves a pattern to administrators, refusing query parameters other than those named.
+func (s *server) handle(pattern string, h handler, parameters ...string) {
+	s.handleAnonymous(pattern, func(r request) (any, error) {
+		peers := r.TLS.PeerCertificates
+		if len(peers) == 0 || !slices.Contains(peers[0].Subject.Organization, AdminGroup) {
+			return nil, statusError(http.StatusForbidden, "this user cannot "+strings.ToLower(r.Method)+" path "+r.URL.Path)
+		}
+		for name := range r.URL.Query() {
+			if !slices.Contains(parameters, name) && !slices.Contains([]string{"timeout", "pretty", "fieldManager"}, name) {
+				return nil, refusal{apierrors.NewBadRequest("unknown parameter " + name)}
+			}
+		}
+		return h(r)
+	})
+}
+
+func (s *server) handleAnonymous(pattern string, h handler) {
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, raw *http.Request) {
+		r := request{Request: raw, namespace: raw.PathValue("namespace"), name: raw.PathValue("name")}
+		var answer any
+		var err error
+		if r.body, err = io.ReadAll(http.MaxBytesReader(w, raw.Body, maxBody)); err == nil {
+			answer, err = h(r)
+		}
+		code := http.StatusOK
+		if err != nil {
+			status := statusOf(err)
+			answer, code = status, int(status.Code)
+		} else if r.Method == http.MethodPost {
+			code = http.StatusCreated
+		}
+		s.record(r, code, err)
+		respond(w, code, answer)
+	})
+}
+
+func (s *server) record(r request, code int, err error) {
+	line := fmt.Sprintf("%s %s %d", r.Method, r.URL.Path, code)
+	if _, refused := errors.AsType[refusal](err); refused {
+		s.world.Violationf("api", "refused %s: %v", line, err)
+	}
+	if r.Method == http.MethodPatch {
+		line += " " + string(bytes.TrimSpace(r.body))
+	}
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		s.world.Changef("api", "%s", line)
+	}
+}
+
+// respond ignores write errors: they mean that the client has gone.
+func respond(w http.ResponseWriter, code int, answer any) {
+	w.Header().Set("Content-Type", "application/json")
+	switch answer := answer.(type) {
+	case stream:
+		answer(w)
+	case string:
+		w.Header().Set("Content-Type", "text/plain")
+		_, _ = io.WriteString(w, answer)
+	default:
+		w.WriteHeader(code)
+		_ = json.NewEncoder(w).Encode(answer)
+	}
+}

@@ -1,0 +1,104 @@
+package control
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"nodelift/internal/practice/api"
+)
+
+const (
+	startTime       = 450 * time.Millisecond
+	terminationTime = 350 * time.Millisecond
+)
+
+func (m *Manager) createPods() {
+	owned := map[types.UID][]*corev1.Pod{}
+	for _, pod := range m.Store.Pods.List() {
+		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+			owned[owner.UID] = append(owned[owner.UID], pod)
+		}
+	}
+	for _, controller := range m.Store.Controllers() {
+		m.replenish(controller, owned[controller.GetUID()])
+	}
+	for _, set := range m.Store.DaemonSets.List() {
+		served := map[string]bool{}
+		for _, pod := range owned[set.UID] {
+			served[pod.Spec.NodeName] = true
+		}
+		for _, node := range m.Store.Nodes.List() {
+			if !served[node.Name] {
+				m.createPod(set, &set.Spec.Template, "", node.Name)
+			}
+		}
+	}
+}
+
+func (m *Manager) replenish(controller api.Controller, pods []*corev1.Pod) {
+	if controller.GetObjectKind().GroupVersionKind().Kind == "StatefulSet" {
+		// A member comes back under its name, so only once the old one is gone.
+		for i := 0; len(pods) < controller.Replicas && i < controller.Replicas; i++ {
+			m.createPod(controller, controller.Template, fmt.Sprintf("%s-%d", controller.GetName(), i), "")
+		}
+		return
+	}
+	missing := controller.Replicas
+	for _, pod := range pods {
+		if pod.DeletionTimestamp == nil && !api.PodFinished(pod) {
+			missing--
+		}
+	}
+	for range missing {
+		m.createPod(controller, controller.Template, "", "")
+	}
+}
+
+func (m *Manager) createPod(owner api.Object, template *corev1.PodTemplateSpec, name, node string) {
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
+	pod.Namespace, pod.Name, pod.GenerateName, pod.Spec.NodeName = owner.GetNamespace(), name, owner.GetName()+"-", node
+	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())}
+	_, _ = m.Store.Pods.Create(pod) // fails only for a name that is still in use
+}
+
+// runPods does the kubelets' part: pods start and end only while theirs is up.
+func (m *Manager) runPods() {
+	waiting := map[stage]time.Time{}
+	for _, pod := range m.Store.Pods.List() {
+		now := stage{pod.UID, pod.DeletionTimestamp != nil}
+		if now.terminating && len(pod.Finalizers) > 0 || !now.terminating && pod.Status.Phase != corev1.PodPending || !m.KubeletUp(pod.Spec.NodeName) {
+			continue
+		}
+		since, seen := m.waiting[now]
+		if !seen {
+			since = time.Now()
+		}
+		switch waited := time.Since(since); {
+		case now.terminating && waited >= m.World.Delay(terminationTime):
+			_ = m.Store.Pods.Remove(pod.Namespace, pod.Name, metav1.NewUIDPreconditions(string(pod.UID))) // it may be gone
+		case !now.terminating && (m.settling || waited >= m.World.Delay(startTime)):
+			m.Store.Pods.Edit(pod.Namespace, pod.Name, markRunning)
+		default:
+			waiting[now] = since
+		}
+	}
+	m.waiting = waiting
+}
+
+func markRunning(pod *corev1.Pod) {
+	now := api.Now()
+	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, StartTime: &now}
+	for _, kind := range []corev1.PodConditionType{corev1.PodInitialized, corev1.PodReady, corev1.PodScheduled} {
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now})
+	}
+	for _, container := range pod.Spec.Containers {
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{
+			Name: container.Name, Image: container.Image, Ready: true, ContainerID: "docker://" + string(pod.UID),
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
+		})
+	}
+}

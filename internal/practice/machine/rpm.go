@@ -1,0 +1,173 @@
+package machine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"nodelift/internal/practice/shell"
+)
+
+// rpmDatabase has a line for each installed package: name, version, release, time of installation.
+const rpmDatabase = "/var/lib/rpm/Packages"
+
+// BaseRepo is the repository of the operating system.
+const BaseRepo = "rhel-7-server-rpms"
+
+// Package is an RPM.
+type Package struct {
+	Name, Version, Release string
+	Repo                   string
+	// Requires names packages, which must have this one's version unless they come from BaseRepo.
+	Requires  []string
+	Obsoletes []string
+	Files     map[string]string
+	// PostInstall is a command that runs at the end of the transaction.
+	PostInstall []string
+
+	installed int64
+}
+
+const arch = "x86_64"
+
+func (k Package) String() string { return k.Name + "-" + k.edition() + "." + arch }
+
+func (k Package) edition() string { return k.Version + "-" + k.Release }
+
+// matches reports whether a name or glob, as rpm and yum take them, means this package.
+func (k Package) matches(spec string) bool {
+	forms := []string{k.Name, k.Name + "." + arch, k.Name + "-" + k.Version, k.Name + "-" + k.edition(), k.String()}
+	return slices.ContainsFunc(forms, func(form string) bool {
+		matched, _ := path.Match(spec, form) // a malformed glob matches nothing
+		return matched
+	})
+}
+
+func (k Package) matchesAny(specs []string) bool { return slices.ContainsFunc(specs, k.matches) }
+
+var digits = regexp.MustCompile(`\d+`)
+
+func compareEditions(a, b Package) int {
+	return slices.CompareFunc(digits.FindAllString(a.edition(), -1), digits.FindAllString(b.edition(), -1),
+		func(x, y string) int { return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y)) })
+}
+
+type packageSet map[string]Package
+
+func (s packageSet) sorted() []Package {
+	return slices.SortedFunc(maps.Values(s), func(a, b Package) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (m *Machine) installed() packageSet {
+	set := packageSet{}
+	for line := range strings.Lines(m.Files.Text(rpmDatabase)) {
+		fields := strings.Fields(line)
+		if len(fields) != 4 {
+			continue
+		}
+		k := Package{Name: fields[0], Version: fields[1], Release: fields[2]}
+		if i := slices.IndexFunc(m.Catalog, func(c Package) bool { return c.Name == k.Name && c.edition() == k.edition() }); i >= 0 {
+			k = m.Catalog[i]
+		}
+		k.installed, _ = strconv.ParseInt(fields[3], 10, 64) // a user's malformed time reads as 1970
+		set[k.Name] = k
+	}
+	return set
+}
+
+// Preinstall installs packages as if that had been done before the machine booted.
+func (m *Machine) Preinstall(packages []Package) error {
+	return m.commit(nil, packages, m.Booted)
+}
+
+func (m *Machine) commit(removed, added []Package, at time.Time) (err error) {
+	set := m.installed()
+	for _, k := range slices.Concat(removed, added) {
+		for file := range set[k.Name].Files {
+			_ = m.Files.Remove(file, false) // rpm only warns of a missing file
+		}
+		delete(set, k.Name)
+	}
+	for _, k := range added {
+		for file, content := range k.Files {
+			err = errors.Join(err, m.Files.Put(file, content, 0o755))
+		}
+		k.installed = at.Unix()
+		set[k.Name] = k
+	}
+	var database strings.Builder
+	for _, k := range set.sorted() {
+		fmt.Fprintln(&database, k.Name, k.Version, k.Release, k.installed)
+	}
+	err = errors.Join(err, m.Files.Put(rpmDatabase, database.String(), 0o644))
+	for _, k := range added {
+		if k.PostInstall != nil {
+			err = errors.Join(err, m.Shell.Session(m.World.Context(), true, nil, io.Discard, io.Discard).Run(k.PostInstall...))
+		}
+	}
+	return err
+}
+
+var rpmTag = regexp.MustCompile(`%\{[^}]*\}`)
+
+func (m *Machine) rpm(p *shell.Process, o shell.Options) error {
+	if !o.Has("q") {
+		return shell.Refusef("anything but a query")
+	}
+	format := o.Get("qf", o.Get("queryformat", `%{NAME}-%{VERSION}-%{RELEASE}.%{ARCH}\n`))
+	format = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(format)
+	specs := o.Operands
+	if o.Has("a") && len(specs) == 0 {
+		specs = []string{"*"}
+	}
+	installed, missing := m.installed().sorted(), 0
+	var out strings.Builder
+	for _, spec := range specs {
+		found := o.Has("a")
+		for _, k := range installed {
+			// Only -a takes globs.
+			if k.matches(spec) && (o.Has("a") || !strings.ContainsAny(spec, "*?[")) {
+				text, err := k.format(format)
+				if err != nil {
+					return err
+				}
+				out.WriteString(text)
+				found = true
+			}
+		}
+		if !found {
+			fmt.Fprintf(&out, "package %s is not installed\n", spec)
+			missing++
+		}
+	}
+	if !o.Has("quiet") {
+		fmt.Fprint(p.Stdout, out.String())
+	}
+	if missing > 0 {
+		return shell.Exit(min(missing, 255))
+	}
+	return nil
+}
+
+func (k Package) format(format string) (text string, err error) {
+	tags := map[string]string{
+		"NAME": k.Name, "VERSION": k.Version, "RELEASE": k.Release, "ARCH": arch, "EPOCH": "(none)",
+		"INSTALLTIME": strconv.FormatInt(k.installed, 10),
+	}
+	text = rpmTag.ReplaceAllStringFunc(format, func(tag string) string {
+		value, known := tags[strings.ToUpper(strings.Trim(tag, "%{}"))]
+		if !known {
+			err = shell.Refusef("unknown tag %s", tag)
+		}
+		return value
+	})
+	return text, err
+}

@@ -1,0 +1,105 @@
+package machine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"nodelift/internal/practice/shell"
+)
+
+const pullTime = 300 * time.Millisecond
+
+func (m *Machine) hostname(p *shell.Process, o shell.Options) error {
+	switch name := m.Hostname(); {
+	case len(o.Operands) > 0:
+		return shell.Refusef("setting the name")
+	case o.Has("I"):
+		p.Linef("%s 172.17.0.1 ", m.IP)
+	case o.Has("f"):
+		p.Linef("%s", m.Name)
+	case o.Has("s"):
+		short, _, _ := strings.Cut(name, ".")
+		p.Linef("%s", short)
+	default:
+		p.Linef("%s", name)
+	}
+	return nil
+}
+
+func (m *Machine) uname(p *shell.Process, o shell.Options) error {
+	var words []string
+	for _, field := range [][2]string{{"s", "Linux"}, {"n", m.Hostname()}, {"r", Kernel}, {"m", "x86_64"}} {
+		if o.Has(field[0]) || field[0] == "s" && len(p.Args) == 0 {
+			words = append(words, field[1])
+		}
+	}
+	p.Linef("%s", strings.Join(words, " "))
+	return nil
+}
+
+// df reports one file system of 100 GiB, less the apparent size of /var/ballast:
+// a sparse file of that name fills the disk.
+func df(p *shell.Process, o shell.Options) error {
+	const size = 100 << 20
+	used := int64(20 << 20)
+	if ballast, err := p.FS.Stat("/var/ballast", true); err == nil {
+		used = min(size, used+ballast.Size()>>10)
+	}
+	p.Linef("Filesystem            1024-blocks     Used Available Capacity Mounted on")
+	for _, name := range o.Operands {
+		if _, err := p.FS.Stat(name, true); err != nil {
+			return err
+		}
+		p.Linef("/dev/mapper/rhel-root %11d %8d %9d %7d%% /", size, used, size-used, used*100/size)
+	}
+	return nil
+}
+
+// DockerDown is what a client says when it cannot reach docker.
+const DockerDown = "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
+
+func (m *Machine) docker(p *shell.Process, o shell.Options) error {
+	switch verb := o.Operands[0]; {
+	case !p.FS.Root:
+		return p.Failf(1, "Got permission denied while trying to connect to the Docker daemon socket at unix:///var/run/docker.sock")
+	case !m.Active("docker"):
+		return p.Failf(1, DockerDown)
+	case verb == "version" && o.Get("f", "") == "{{.Server.Version}}":
+		p.Linef(DockerVersion)
+	case verb == "version" && !o.Has("f"):
+		p.Linef("Client:\n Version:         %s\n\nServer:\n Version:         %[1]s", DockerVersion)
+	case verb == "pull" && len(o.Operands) == 2:
+		if err := m.World.Pause(p.Context, pullTime); err != nil {
+			return err
+		}
+		p.Linef("Status: Downloaded newer image for %s", o.Operands[1])
+	default:
+		return shell.Refusef("anything but pull and version")
+	}
+	return nil
+}
+
+func setsebool(p *shell.Process, o shell.Options) error {
+	if !p.FS.Root {
+		return p.Failf(255, "Cannot set persistent booleans, please try as root")
+	}
+	if o.Operands[0] != "container_manage_cgroup" || !slices.Contains([]string{"on", "off", "1", "0"}, o.Operands[1]) {
+		return shell.Refusef("unknown boolean or value")
+	}
+	return p.FS.Put("/sys/fs/selinux/booleans/"+o.Operands[0], o.Operands[1]+"\n", 0o644)
+}
+
+// restorecon only checks its operands: files have no labels here.
+func restorecon(p *shell.Process, o shell.Options) error {
+	if !p.FS.Root {
+		return errors.New("permission denied")
+	}
+	for _, name := range o.Operands {
+		if !p.FS.Exists(name) && !o.Has("i") {
+			return p.Failf(255, "restorecon:  lstat(%s) failed:  No such file or directory", name)
+		}
+	}
+	return nil
+}

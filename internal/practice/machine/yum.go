@@ -1,0 +1,187 @@
+package machine
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"nodelift/internal/practice/shell"
+)
+
+const (
+	yumConf  = "/etc/yum.conf"
+	yumRepos = "/etc/yum.repos.d/"
+	yumCache = "/var/cache/yum/"
+
+	downloadTime    = 600 * time.Millisecond
+	transactionTime = 400 * time.Millisecond
+)
+
+// EnableRepos writes a repository file that enables the named repositories.
+func (m *Machine) EnableRepos(names ...string) error {
+	var text strings.Builder
+	for _, name := range names {
+		fmt.Fprintf(&text, "[%s]\nname = %[1]s\nenabled = 1\n\n", name)
+	}
+	return m.Files.Put(yumRepos+"redhat.repo", text.String(), 0o644)
+}
+
+func (m *Machine) enabledRepos() (names []string) {
+	entries, _ := m.Files.ReadDir(yumRepos) // without the directory there are none
+	for _, entry := range entries {
+		if path.Ext(entry.Name()) != ".repo" {
+			continue
+		}
+		for _, section := range strings.Split("\n"+m.Files.Text(yumRepos+entry.Name()), "\n[")[1:] {
+			if name, body, _ := strings.Cut(section, "]"); last(Settings(body)["enabled"], "1") != "0" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// Excludes returns the patterns of packages that yum is told not to see.
+func (m *Machine) Excludes() []string {
+	return strings.Fields(strings.ReplaceAll(last(Settings(m.Files.Text(yumConf))["exclude"], ""), ",", " "))
+}
+
+// SetExcludes replaces those patterns.
+func (m *Machine) SetExcludes(patterns []string) error {
+	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(m.Files.Text(yumConf)), "\n"), func(line string) bool {
+		return Settings(line)["exclude"] != nil
+	})
+	return m.Files.WriteFile(yumConf, strings.Join(lines, "\n")+"\nexclude= "+strings.Join(patterns, " ")+"\n", 0o644)
+}
+
+// available returns what yum can see, oldest first.
+func (m *Machine) available(o shell.Options) []Package {
+	repos, excludes := m.enabledRepos(), m.Excludes()
+	if lifted := o.Get("disableexcludes", ""); lifted == "all" || lifted == "main" {
+		excludes = nil
+	}
+	visible := slices.DeleteFunc(slices.Clone(m.Catalog), func(k Package) bool {
+		return !slices.Contains(repos, k.Repo) || k.matchesAny(excludes)
+	})
+	slices.SortStableFunc(visible, compareEditions)
+	return visible
+}
+
+func (m *Machine) yum(p *shell.Process, o shell.Options) error {
+	m.yumLock.Lock()
+	defer m.yumLock.Unlock()
+	verb, specs := o.Operands[0], o.Operands[1:]
+	if verb == "list" {
+		return m.yumList(p, o, specs)
+	}
+	if !slices.Contains([]string{"install", "remove", "erase", "makecache"}, verb) {
+		return shell.Refusef("unknown command")
+	}
+	if !p.FS.Root {
+		return p.Failf(1, "You need to be root to perform this command.")
+	}
+	if o.Has("q") {
+		p.Stdout = io.Discard
+	}
+	t := transaction{installed: m.installed(), available: m.available(o), added: packageSet{}, removed: packageSet{}}
+	switch verb {
+	case "makecache":
+		p.Linef("Metadata Cache Created")
+		return nil
+	case "install":
+		if err := t.install(p, specs); err != nil {
+			return err
+		}
+	default:
+		t.remove(p, specs)
+	}
+	return m.runTransaction(p, o, t)
+}
+
+func (m *Machine) runTransaction(p *shell.Process, o shell.Options, t transaction) error {
+	if len(t.added)+len(t.removed) == 0 {
+		p.Linef("Nothing to do")
+		return nil
+	}
+	if !o.Has("y") && !o.Has("downloadonly") {
+		return p.Failf(1, "Is this ok [y/d/N]: Exiting on user command")
+	}
+	added := t.added.sorted()
+	m.World.Changef(m.Name, "%s", p.CommandLine())
+	if slices.ContainsFunc(added, func(k Package) bool { return !m.Files.Exists(yumCache + k.String() + ".rpm") }) {
+		if err := m.World.Pause(p.Context, downloadTime); err != nil {
+			return err
+		}
+	}
+	if o.Has("downloadonly") {
+		for _, k := range added {
+			if err := m.Files.Put(yumCache+k.String()+".rpm", "", 0o644); err != nil {
+				return err
+			}
+		}
+		p.Linef(`exiting because "Download Only" specified`)
+		return nil
+	}
+	if err := m.World.Pause(p.Context, transactionTime); err != nil {
+		return err
+	}
+	if err := m.commit(t.removed.sorted(), added, time.Now()); err != nil {
+		return err
+	}
+	m.reloadUnits() // as the packages' scripts do
+	for _, k := range t.removed.sorted() {
+		p.Linef("  Erasing    : %s", k)
+	}
+	for _, k := range added {
+		p.Linef("  Installing : %s", k)
+	}
+	p.Linef("Complete!")
+	return nil
+}
+
+func (m *Machine) yumList(p *shell.Process, o shell.Options, specs []string) error {
+	scope := ""
+	if len(specs) > 0 && (specs[0] == "available" || specs[0] == "installed") {
+		scope, specs = specs[0], specs[1:]
+	}
+	installed, available := m.installed(), m.available(o)
+	if !o.Has("showduplicates") {
+		newest := packageSet{}
+		for _, k := range available {
+			if have, ok := installed[k.Name]; !ok || compareEditions(k, have) > 0 {
+				newest[k.Name] = k
+			}
+		}
+		available = newest.sorted()
+	}
+	slices.SortStableFunc(available, func(a, b Package) int { return strings.Compare(a.Name, b.Name) })
+	found := scope != "available" && listPackages(p, "Installed", "@", installed.sorted(), specs)
+	if scope != "installed" && listPackages(p, "Available", "", available, specs) || found {
+		return nil
+	}
+	return p.Failf(1, "Error: No matching Packages to list")
+}
+
+// listPackages wraps long rows, as yum does at 80 columns when it has no terminal.
+func listPackages(p *shell.Process, title, mark string, packages []Package, specs []string) (found bool) {
+	const nameWidth = 32
+	for _, k := range packages {
+		if len(specs) > 0 && !k.matchesAny(specs) {
+			continue
+		}
+		if !found {
+			p.Linef("%s Packages", title)
+		}
+		found = true
+		name := k.Name + "." + arch
+		if len(name) > nameWidth {
+			p.Linef("%s", name)
+			name = ""
+		}
+		p.Linef("%-*s %s %s%s", nameWidth, name, k.edition(), mark, k.Repo)
+	}
+	return found
+}

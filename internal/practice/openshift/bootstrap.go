@@ -1,0 +1,143 @@
+package openshift
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	certificates "k8s.io/api/certificates/v1beta1"
+
+	"nodelift/internal/practice/pki"
+	"nodelift/internal/practice/sim"
+)
+
+const (
+	currentClientFile = "/kubelet-client-current.pem"
+	currentServerFile = "/kubelet-server-current.pem"
+
+	certificatePoll = 20 * time.Millisecond
+)
+
+// userOf returns whom a kubeconfig on this node proves its holder to be.
+func (n *Node) userOf(kubeconfig string) (pki.Identity, error) {
+	data, err := n.Files.ReadFile(kubeconfig)
+	if err != nil {
+		return pki.Identity{}, err
+	}
+	user, err := pki.CurrentUser(data)
+	if err != nil {
+		return pki.Identity{}, fmt.Errorf("error loading config file %q: %w", kubeconfig, err)
+	}
+	certificate := user.ClientCertificateData
+	if certificate == nil {
+		if certificate, err = n.Files.ReadFile(user.ClientCertificate); err != nil {
+			return pki.Identity{}, fmt.Errorf("unable to read client-cert: %w", err)
+		}
+	}
+	return n.platform.Authority.Verify(certificate, x509.ExtKeyUsageClientAuth)
+}
+
+func (k *kubelet) certificateDir() string {
+	return cmp.Or(k.flags.get("cert-dir"), "/var/lib/kubelet/pki")
+}
+
+// clientIdentity loads the kubelet's credentials, first asking the cluster for some if it has none.
+func (k *kubelet) clientIdentity(ctx context.Context) (pki.Identity, error) {
+	kubeconfig, bootstrap := k.flags.get("kubeconfig"), k.flags.get("bootstrap-kubeconfig")
+	user, err := k.userOf(kubeconfig)
+	if err == nil {
+		return user, nil
+	} else if bootstrap == "" {
+		return user, fmt.Errorf("invalid kubeconfig: %w", err)
+	}
+	requester, err := k.userOf(bootstrap)
+	if err != nil {
+		return user, fmt.Errorf("unable to load bootstrap kubeconfig: %w", err)
+	}
+	logf(k.process, "I", "bootstrap.go:53", "Using bootstrap kubeconfig to generate TLS client cert, key and kubeconfig file")
+	// The key is kept, and names the request, so that a restart finds the same request again.
+	keyFile := k.certificateDir() + "/kubelet-client.key"
+	key, err := pki.ParseKey([]byte(k.Files.Text(keyFile)))
+	if err != nil {
+		key = pki.NewKey()
+		if err := k.Files.Put(keyFile, string(key.PEM()), 0o600); err != nil {
+			return user, err
+		}
+	}
+	user = nodeIdentity(k.nodeName())
+	request := Request{Name: fmt.Sprintf("node-csr-%.20x", sha256.Sum256(key.PEM())), Requester: requester, Subject: user}
+	if err := k.obtain(ctx, request, key, currentClientFile); err != nil {
+		return user, fmt.Errorf("cannot create certificate signing request: %w", err)
+	}
+	return user, k.Files.Put(kubeconfig, k.rotatingKubeconfig(k.certificateDir()), 0o600)
+}
+
+// serve gets the certificate that lets the API server reach the kubelet.
+func (k *kubelet) serve(ctx context.Context) {
+	file := cmp.Or(k.flags.get("tls-cert-file"), k.certificateDir()+currentServerFile)
+	_, err := k.platform.Authority.Verify([]byte(k.Files.Text(file)), x509.ExtKeyUsageServerAuth)
+	if err != nil && k.flags.pairs("feature-gates", "=")["RotateKubeletServerCertificate"] == "true" {
+		err = k.obtain(ctx, Request{Requester: nodeIdentity(k.Name), Subject: k.servingIdentity(), Serving: true}, pki.NewKey(), currentServerFile)
+	}
+	k.serving.Store(err == nil)
+}
+
+// obtain files a request and stores the certificate once it is issued.
+func (k *kubelet) obtain(ctx context.Context, request Request, key pki.Key, file string) error {
+	table := k.platform.Store.CSRs
+	csr, err := table.Get("", request.Name)
+	if err != nil {
+		if csr, err = request.Object(key); err != nil {
+			return err
+		}
+		if csr, err = k.platform.file(csr); err != nil {
+			return err
+		}
+	}
+	for csr.Status.Certificate == nil {
+		if len(csr.Status.Conditions) > 0 && csr.Status.Conditions[0].Type == certificates.CertificateDenied {
+			return errors.New("certificate signing request is not approved")
+		}
+		if err = sim.Sleep(ctx, certificatePoll); err == nil {
+			csr, err = table.Get("", csr.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return k.Files.Put(k.certificateDir()+file, string(csr.Status.Certificate)+string(key.PEM()), 0o600)
+}
+
+// file creates a kubelet's own request, which is known as such before anyone can see it.
+func (p *Platform) file(csr *certificates.CertificateSigningRequest) (*certificates.CertificateSigningRequest, error) {
+	p.requests.Store(string(csr.Spec.Request), nil)
+	return p.Store.CSRs.Create(csr)
+}
+
+// Request describes a certificate signing request.
+type Request struct {
+	// Name may be empty.
+	Name               string
+	Requester, Subject pki.Identity
+	Serving            bool
+}
+
+// Object returns the request as a kubelet would file it.
+func (r Request) Object(key pki.Key) (csr *certificates.CertificateSigningRequest, err error) {
+	usage := certificates.UsageClientAuth
+	if r.Serving {
+		usage = certificates.UsageServerAuth
+	}
+	csr = &certificates.CertificateSigningRequest{Spec: certificates.CertificateSigningRequestSpec{
+		Username: r.Requester.Name, Groups: slices.Concat(r.Requester.Groups, []string{"system:authenticated"}),
+		Usages: []certificates.KeyUsage{certificates.UsageDigitalSignature, certificates.UsageKeyEncipherment, usage},
+	}}
+	csr.Name, csr.GenerateName = r.Name, "csr-"
+	csr.Spec.Request, err = key.Request(r.Subject)
+	return csr, err
+}

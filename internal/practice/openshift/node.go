@@ -1,0 +1,143 @@
+package openshift
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	certificates "k8s.io/api/certificates/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"nodelift/internal/practice/api"
+	"nodelift/internal/practice/machine"
+	"nodelift/internal/practice/pki"
+	"nodelift/internal/practice/sim"
+)
+
+// Where the API is, as seen from inside the cluster.
+const (
+	APIHost = "master.practice.test"
+	APIPort = 8443
+)
+
+var apiURL = fmt.Sprintf("https://%s:%d", APIHost, APIPort)
+
+// Platform is what the nodes of one cluster share.
+type Platform struct {
+	World     *sim.World
+	Store     *api.Store
+	Authority *pki.Authority
+	// ServiceType is "atomic-openshift" or "origin".
+	ServiceType string
+
+	nodes    sync.Map // name → *Node
+	requests sync.Map // the PEM of each request that a kubelet made
+}
+
+// Node is a machine with the node's software on it.
+type Node struct {
+	*machine.Machine
+	platform *Platform
+
+	// SyncDelay is how slow the sync pod is to deliver a file.
+	SyncDelay time.Duration
+	// SyncBlocked keeps the sync pod from fetching its ConfigMap.
+	SyncBlocked atomic.Bool
+
+	kubelet atomic.Pointer[kubelet]
+	syncLog sim.Lines
+}
+
+// Watch has the platform report harm that is done through the API.
+func (p *Platform) Watch() {
+	p.Store.CSRs.OnUpdate(func(old, now *certificates.CertificateSigningRequest) {
+		if _, ours := p.requests.Load(string(now.Spec.Request)); !ours && api.Approved(now) && !api.Approved(old) {
+			p.World.Violationf("api", "approved the certificate request %s, which no kubelet made", now.Name)
+		}
+	})
+	p.Store.Nodes.OnUpdate(func(old, now *corev1.Node) {
+		if !old.Spec.Unschedulable || now.Spec.Unschedulable {
+			return
+		}
+		switch k := p.kubeletOf(now.Name); {
+		case k == nil:
+			p.World.Violationf(now.Name, "put back in service without a working kubelet")
+		case k.provisional:
+			p.World.Violationf(now.Name, "put back in service on the bootstrap config, before node-config.yaml arrived")
+		}
+	})
+}
+
+// Node returns a node by name, or nil.
+func (p *Platform) Node(name string) *Node {
+	found, _ := p.nodes.Load(name)
+	node, _ := found.(*Node)
+	return node
+}
+
+func (p *Platform) kubeletOf(name string) *kubelet {
+	if node := p.Node(name); node != nil {
+		if k := node.kubelet.Load(); k != nil && k.registered.Load() {
+			return k
+		}
+	}
+	return nil
+}
+
+// KubeletUp reports whether a node has a kubelet that is in touch with the API.
+func (p *Platform) KubeletUp(name string) bool { return p.kubeletOf(name) != nil }
+
+// Healthz returns why the API server cannot reach a node's kubelet, if it cannot.
+func (p *Platform) Healthz(name string) error {
+	switch k := p.kubeletOf(name); {
+	case k == nil:
+		return errors.New("dial tcp " + name + ":10250: getsockopt: connection refused")
+	case !k.serving.Load():
+		return errors.New("Get https://" + name + ":10250: remote error: tls: internal error")
+	}
+	return nil
+}
+
+// Log returns what a pod has printed. Only sync pods print anything.
+func (p *Platform) Log(pod *corev1.Pod) (lines []string) {
+	if node := p.Node(pod.Spec.NodeName); node != nil && pod.Namespace == SyncNamespace {
+		for _, line := range node.syncLog.All() {
+			lines = append(lines, line.Text+"\n")
+		}
+	}
+	return lines
+}
+
+func (n *Node) service() string   { return n.platform.ServiceType + "-node" }
+func (n *Node) sysconfig() string { return "/etc/sysconfig/" + n.service() }
+
+// Boot starts the node's services and returns once it is Ready.
+func (n *Node) Boot(ctx context.Context, release Release) error {
+	for _, daemon := range release.daemons() {
+		if err := n.Machine.Boot(ctx, daemon.Name); err != nil {
+			return err
+		}
+	}
+	return n.Machine.Boot(ctx, n.service())
+}
+
+// reportWorkloads notes the pods that a kubelet leaves behind and that a drain would have moved.
+func (n *Node) reportWorkloads(what string) {
+	var left []string
+	for _, pod := range n.platform.Store.Pods.List() {
+		if pod.Spec.NodeName != n.Name || api.PodFinished(pod) || pod.Annotations[corev1.MirrorPodAnnotationKey] != "" {
+			continue
+		}
+		if owner := metav1.GetControllerOfNoCopy(pod); owner == nil || owner.Kind != "DaemonSet" {
+			left = append(left, pod.Namespace+"/"+pod.Name)
+		}
+	}
+	if len(left) > 0 {
+		n.World.Violationf(n.Name, "%s while it still ran ordinary pods: %s", what, strings.Join(left, ", "))
+	}
+}

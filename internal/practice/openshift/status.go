@@ -1,0 +1,70 @@
+package openshift
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"nodelift/internal/practice/api"
+	"nodelift/internal/practice/machine"
+)
+
+var healthyConditions = []corev1.NodeCondition{
+	{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory", Message: "kubelet has sufficient memory available"},
+	{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNoDiskPressure", Message: "kubelet has no disk pressure"},
+	{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", Message: "kubelet is posting ready status"},
+}
+
+// describe returns the part of the status that a kubelet works out when it starts.
+func (k *kubelet) describe() *corev1.NodeStatus {
+	capacity := corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse("4"),
+		corev1.ResourcePods:   resource.MustParse("250"),
+		corev1.ResourceMemory: *resource.NewQuantity(int64(k.MemoryGiB)<<30, resource.BinarySI),
+	}
+	hard := "100Mi"
+	if k.flags["eviction-hard"] != nil {
+		hard = k.flags.pairs("eviction-hard", "<")["memory.available"]
+	}
+	allocatable := capacity.DeepCopy()
+	for _, reserved := range []map[string]string{{"memory": hard}, k.flags.pairs("kube-reserved", "="), k.flags.pairs("system-reserved", "=")} {
+		for name, left := range allocatable {
+			if amount, err := resource.ParseQuantity(reserved[string(name)]); err == nil {
+				left.Sub(amount)
+				allocatable[name] = left
+			}
+		}
+	}
+	return &corev1.NodeStatus{
+		Capacity: capacity, Allocatable: allocatable,
+		Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: k.IP.String()}, {Type: corev1.NodeHostName, Address: k.Name}},
+		NodeInfo: corev1.NodeSystemInfo{
+			MachineID:      strings.TrimSpace(k.Files.Text("/etc/machine-id")),
+			BootID:         strings.TrimSpace(k.Files.Text("/proc/sys/kernel/random/boot_id")),
+			KubeletVersion: k.release.Kubernetes, ContainerRuntimeVersion: "docker://" + machine.DockerVersion,
+			OSImage: machine.OSImage, KernelVersion: machine.Kernel, OperatingSystem: "linux", Architecture: "amd64",
+		},
+	}
+}
+
+// postStatus is a heartbeat, which brings the description along if there is one.
+func (k *kubelet) postStatus(description *corev1.NodeStatus) {
+	k.platform.Store.Nodes.Edit("", k.Name, func(node *corev1.Node) {
+		before, now := node.Status.Conditions, api.Now()
+		if description != nil {
+			node.Status = *description
+		}
+		node.Status.Conditions = nil
+		for i, condition := range healthyConditions {
+			condition.LastHeartbeatTime, condition.LastTransitionTime = now, now
+			if before == nil {
+				condition.LastTransitionTime = metav1.NewTime(k.Booted).Rfc3339Copy()
+			} else if before[i].Status == condition.Status {
+				condition.LastTransitionTime = before[i].LastTransitionTime
+			}
+			node.Status.Conditions = append(node.Status.Conditions, condition)
+		}
+	})
+}

@@ -1,0 +1,113 @@
+package openshift
+
+import (
+	"context"
+	"crypto/md5"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"nodelift/internal/practice/machine"
+	"nodelift/internal/practice/sim"
+)
+
+// SyncNamespace holds the sync pods and the node groups' ConfigMaps.
+const SyncNamespace = "openshift-node"
+
+const (
+	checksumAnnotation = "node.openshift.io/md5sum"
+
+	// The real pod waits 15 s after a failure and 180 s after a success.
+	syncRetry        = 200 * time.Millisecond
+	syncRetryPerHost = 2 * time.Millisecond
+	retriesPerCycle  = 12
+)
+
+func checksum(content string) string { return fmt.Sprintf("%x", md5.Sum([]byte(content))) }
+
+// RunSyncPod keeps node-config.yaml equal to the ConfigMap of the node's group, until the world ends.
+// It runs under docker, so it does not care whether the kubelet is up.
+func (n *Node) RunSyncPod() {
+	ctx, retry := n.World.Context(), n.World.Period(syncRetry, syncRetryPerHost)
+	remembered := checksum(n.Files.Text(nodeConfigFile))
+	for wait := time.Duration(0); sim.Sleep(ctx, wait) == nil; {
+		wait = retry * retriesPerCycle
+		if err := n.sync(ctx, &remembered); err != nil {
+			n.syncLog.Addf("%v", err)
+			wait = retry
+		}
+	}
+}
+
+func (n *Node) sync(ctx context.Context, remembered *string) error {
+	names := machine.Settings(n.Files.Text(n.sysconfig()))["BOOTSTRAP_CONFIG_NAME"]
+	if len(names) == 0 || names[0] == "" {
+		return errors.New("info: Waiting for BOOTSTRAP_CONFIG_NAME to be set")
+	}
+	content, err := n.extract(names[0])
+	if err != nil {
+		n.syncLog.Addf("error: %v", err)
+		return errors.New("error: Unable to retrieve latest config for node")
+	}
+	if override := strings.TrimSpace(n.Files.Text("/etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE")); override != "" {
+		content += "nodeName: " + override + "\n"
+	}
+	sum := checksum(content)
+	if sum != *remembered || !n.Files.Exists(nodeConfigFile) {
+		if err := n.deliver(ctx, content); err != nil {
+			*remembered = ""
+			return fmt.Errorf("error: %w", err)
+		}
+	}
+	*remembered = sum
+	n.platform.Store.Nodes.Edit("", n.Name, func(node *corev1.Node) {
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, checksumAnnotation, sum)
+	})
+	return nil
+}
+
+func (n *Node) extract(name string) (string, error) {
+	if _, err := n.userOf(nodeKubeconfig); err != nil {
+		return "", err
+	}
+	if n.SyncBlocked.Load() {
+		return "", errors.New("unable to connect to the server: net/http: request canceled while waiting for connection")
+	}
+	configMap, err := n.platform.Store.ConfigMaps.Get(SyncNamespace, name)
+	if err != nil {
+		return "", err
+	}
+	return configMap.Data["node-config.yaml"], nil
+}
+
+// deliver moves the file into place before checking it, as the real pod does.
+func (n *Node) deliver(ctx context.Context, content string) error {
+	if err := n.World.Pause(ctx, n.SyncDelay); err != nil {
+		return err
+	}
+	if err := n.Replace(nodeConfigFile, content); err != nil {
+		return err
+	}
+	n.syncLog.Addf("info: Configuration changed, restarting kubelet")
+	config, err := readNodeConfig(n.Files, nodeConfigFile)
+	if err != nil {
+		return err
+	}
+	labels := config.KubeletArguments.pairs("node-labels", "=")
+	n.syncLog.Addf("info: Applying node labels %s", strings.Join(config.KubeletArguments["node-labels"], " "))
+	n.platform.Store.Nodes.Edit("", n.Name, func(node *corev1.Node) {
+		for name, value := range labels {
+			metav1.SetMetaDataLabel(&node.ObjectMeta, name, value)
+		}
+	})
+	running := n.kubelet.Load()
+	if running == nil || !running.release.Bootstraps {
+		return errors.New("unable to restart Kubelet")
+	}
+	running.kill(errKilledBySync)
+	return nil
+}

@@ -1,0 +1,176 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"nodelift/internal/practice/tree"
+)
+
+// Process is a running program.
+type Process struct {
+	Context context.Context
+	Name    string
+	Args    []string
+	// Version is that of the package that installed the program, if one did.
+	Version string
+	Env     map[string]string
+	FS      tree.FS
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	shell *Shell
+	depth int
+}
+
+// Exit is a program's exit status other than 0.
+type Exit uint8
+
+func (e Exit) Error() string { return fmt.Sprintf("exit status %d", uint8(e)) }
+
+// Status returns the exit status that an error from Run stands for.
+func Status(err error) int {
+	const terminated = 128 + 15
+	if status, ok := errors.AsType[Exit](err); ok || err == nil {
+		return int(status)
+	}
+	return terminated
+}
+
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// Refusef ends a program that was asked for something it does not simulate.
+func Refusef(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+
+// Failf prints a line on standard error and returns the status.
+func (p *Process) Failf(status Exit, format string, args ...any) error {
+	fmt.Fprintf(p.Stderr, format+"\n", args...)
+	return status
+}
+
+// Linef prints a line on standard output.
+func (p *Process) Linef(format string, args ...any) { fmt.Fprintf(p.Stdout, format+"\n", args...) }
+
+// CommandLine is the program's name and arguments, for people to read.
+func (p *Process) CommandLine() string {
+	return strings.Join(append([]string{p.Name}, p.Args...), " ")
+}
+
+func (p *Process) become(root bool) {
+	p.FS.Root = root
+	p.Env = map[string]string{"USER": tree.Login, "HOME": "/home/" + tree.Login, "PATH": "/usr/local/bin:/usr/bin"}
+	if root {
+		// As with RHEL's secure_path, /usr/local/bin is missing.
+		p.Env = map[string]string{"USER": "root", "HOME": "/root", "PATH": "/sbin:/bin:/usr/sbin:/usr/bin"}
+	}
+}
+
+// Options is a parsed command line.
+type Options struct {
+	Operands []string
+	given    map[string][]string
+}
+
+// Has reports whether an option was given. Options go by their first name.
+func (o Options) Has(name string) bool { return len(o.given[name]) > 0 }
+
+// All returns every value of an option.
+func (o Options) All(name string) []string { return o.given[name] }
+
+// Get returns an option's last value, or the fallback.
+func (o Options) Get(name, fallback string) string {
+	if values := o.given[name]; len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return fallback
+}
+
+// Parse reads the arguments as GNU programs do, and refuses options that spec
+// lacks. In "f|force m= reference=", "=" marks those with a value. A leading
+// "+" ends the options at the first operand.
+func (p *Process) Parse(spec string) (Options, error) {
+	spec, inOrder := strings.CutPrefix(spec, "+")
+	set := pflag.NewFlagSet(p.Name, pflag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	set.SetInterspersed(!inOrder)
+	options := Options{given: map[string][]string{}}
+	for word := range strings.FieldsSeq(spec) {
+		word, valued := strings.CutSuffix(word, "=")
+		name, long, _ := strings.Cut(word, "|")
+		short := name
+		if len(name) > 1 {
+			short, long = "", name
+		} else if long == "" {
+			long = "-" + name // cannot be typed
+		}
+		set.FuncP(long, short, "", func(value string) error {
+			options.given[name] = append(options.given[name], value)
+			return nil
+		})
+		if !valued {
+			set.Lookup(long).NoOptDefVal = "true"
+		}
+	}
+	if err := set.Parse(p.Args); err != nil {
+		return options, refusal(err.Error())
+	}
+	options.Operands = set.Args()
+	return options, nil
+}
+
+// WithOptions makes a Program of a function that takes parsed options and at
+// least so many operands.
+func WithOptions(spec string, operands int, run func(*Process, Options) error) Program {
+	return func(p *Process) error {
+		options, err := p.Parse(spec)
+		if err != nil {
+			return err
+		}
+		if len(options.Operands) < operands {
+			return errors.New("missing operand")
+		}
+		return run(p, options)
+	}
+}
+
+// each applies do to all names, going on after a failure as the utilities do.
+func (p *Process) each(names []string, do func(name string) error) (status error) {
+	for _, name := range names {
+		if err := p.report(do(name)); err != nil {
+			status = err
+		}
+	}
+	return status
+}
+
+// eachInput applies do to the content of the named files, or of standard input.
+func (p *Process) eachInput(names []string, do func(name string, data []byte) error) error {
+	if len(names) == 0 {
+		names = []string{"-"}
+	}
+	return p.each(names, func(name string) error {
+		data, err := p.read(name)
+		if err != nil {
+			return err
+		}
+		return do(name, data)
+	})
+}
+
+func (p *Process) read(name string) ([]byte, error) {
+	switch {
+	case name == "/dev/null", name == "-" && p.Stdin == nil:
+		return nil, nil
+	case name == "-":
+		return io.ReadAll(p.Stdin)
+	}
+	return p.FS.ReadFile(name)
+}

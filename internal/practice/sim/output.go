@@ -1,0 +1,54 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Lines is a bounded log that is safe for concurrent use.
+type Lines struct {
+	mu    sync.Mutex
+	lines []Line
+}
+
+// Line is one entry of a log.
+type Line struct {
+	Time time.Time
+	Text string
+}
+
+const keptLines = 2000
+
+// Addf appends an entry.
+func (l *Lines) Addf(format string, args ...any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lines = append(l.lines[max(0, len(l.lines)-keptLines):], Line{time.Now(), fmt.Sprintf(format, args...)})
+}
+
+// All returns the entries, oldest first. The caller must not change them.
+func (l *Lines) All() []Line {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lines[:len(l.lines):len(l.lines)]
+}
+
+// Buffer collects output that several goroutines write.
+type Buffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *Buffer) Write(data []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(data)
+}
+
+func (b *Buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}

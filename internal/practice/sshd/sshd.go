@@ -1,0 +1,189 @@
+// Package sshd is the SSH server of a practice host. It listens on loopback only.
+package sshd
+
+import (
+	"bytes"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/crypto/ssh"
+
+	"nodelift/internal/practice/shell"
+	"nodelift/internal/practice/sim"
+	"nodelift/internal/practice/tree"
+)
+
+// Config describes a host to its server.
+type Config struct {
+	Host       string
+	Shell      *shell.Shell
+	Authorized ssh.PublicKey
+	// Route returns the loopback address behind a forwarding target, if it is known.
+	Route func(host string, port int) (address string, ok bool)
+}
+
+// Server is a listening SSH server. It ends with its world.
+type Server struct {
+	Port    int
+	HostKey ssh.PublicKey
+
+	world       *sim.World
+	config      Config
+	protocol    *ssh.ServerConfig
+	unreachable atomic.Bool
+	connections sync.Map // net.Conn → nothing
+}
+
+// Listen starts a server with a new host key on a free port.
+func Listen(world *sim.World, config Config) (*Server, error) {
+	_, key, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := ssh.NewSignerFromKey(key)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Port: listener.Addr().(*net.TCPAddr).Port, HostKey: signer.PublicKey(), world: world, config: config}
+	s.protocol = &ssh.ServerConfig{PublicKeyCallback: s.authenticate}
+	s.protocol.AddHostKey(signer)
+	context.AfterFunc(world.Context(), func() { listener.Close() })
+	world.Go(func() { s.accept(listener) })
+	return s, nil
+}
+
+// SetReachable(false) cuts all connections, and new ones as they arrive.
+func (s *Server) SetReachable(reachable bool) {
+	s.unreachable.Store(!reachable)
+	if !reachable {
+		for conn := range s.connections.Range {
+			conn.(net.Conn).Close()
+		}
+	}
+}
+
+func (s *Server) authenticate(conn ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+	if conn.User() != tree.Login || !bytes.Equal(key.Marshal(), s.config.Authorized.Marshal()) {
+		return nil, errors.New("permission denied")
+	}
+	return &ssh.Permissions{}, nil
+}
+
+func (s *Server) accept(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			if !s.world.Ended() {
+				s.world.Violationf(s.config.Host, "sshd ended: %v", err)
+				listener.Close()
+			}
+			return
+		}
+		s.world.Go(func() { s.serve(conn) })
+	}
+}
+
+func (s *Server) serve(conn net.Conn) {
+	defer conn.Close()
+	defer context.AfterFunc(s.world.Context(), func() { conn.Close() })()
+	s.connections.Store(conn, nil)
+	defer s.connections.Delete(conn)
+	if s.unreachable.Load() {
+		return
+	}
+	_, channels, requests, err := ssh.NewServerConn(conn, s.protocol)
+	if err != nil {
+		return
+	}
+	go ssh.DiscardRequests(requests) // answers keepalives with a refusal, as OpenSSH does
+	for offer := range channels {
+		switch offer.ChannelType() {
+		case "session":
+			s.world.Go(func() { s.session(offer) })
+		case "direct-tcpip":
+			s.world.Go(func() { s.forward(offer) })
+		default:
+			s.refuse(offer, "channel type "+offer.ChannelType())
+		}
+	}
+}
+
+func (s *Server) refuse(offer ssh.NewChannel, what string) {
+	s.world.Violationf(s.config.Host, "refused %s", what)
+	_ = offer.Reject(ssh.Prohibited, "the practice cluster refuses "+what) // the client may be gone
+}
+
+// session runs one command. As under OpenSSH without a terminal, the command
+// goes on when its client vanishes.
+func (s *Server) session(offer ssh.NewChannel) {
+	channel, requests, err := offer.Accept()
+	if err != nil {
+		return
+	}
+	defer channel.Close()
+	for request := range requests {
+		var exec struct{ Command string }
+		accepted := request.Type == "exec" && ssh.Unmarshal(request.Payload, &exec) == nil
+		if request.Reply(accepted, nil) != nil || !accepted {
+			continue
+		}
+		go ssh.DiscardRequests(requests)
+		login := s.config.Shell.Session(s.world.Context(), false, channel, &serial{to: channel}, &serial{to: channel.Stderr()})
+		status := shell.Status(login.Run("sh", "-c", "--", exec.Command))
+		_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(status)}))
+		return
+	}
+}
+
+// serial lets the stages of a pipeline share a channel, whose writes must not overlap.
+type serial struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (w *serial) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.to.Write(data)
+}
+
+func (s *Server) forward(offer ssh.NewChannel) {
+	var target struct {
+		Host       string
+		Port       uint32
+		Origin     string
+		OriginPort uint32
+	}
+	err := ssh.Unmarshal(offer.ExtraData(), &target)
+	address, known := s.config.Route(target.Host, int(target.Port))
+	if err != nil || !known {
+		s.refuse(offer, "forwarding to "+target.Host+": only the API can be reached")
+		return
+	}
+	conn, err := net.Dial("tcp", address)
+	if err != nil {
+		_ = offer.Reject(ssh.ConnectionFailed, "Connection refused")
+		return
+	}
+	defer conn.Close()
+	channel, requests, err := offer.Accept()
+	if err != nil {
+		return
+	}
+	defer channel.Close()
+	go ssh.DiscardRequests(requests)
+	go func() {
+		_, _ = io.Copy(conn, channel) // either end may hang up
+		conn.Close()
+	}()
+	_, _ = io.Copy(channel, conn)
+}
