@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 )
 
 func TestPackages(t *testing.T) {
@@ -62,4 +63,13 @@ systemctl daemon-reload; systemctl restart dnsmasq`)
 		return r.sh(node01, "systemctl show -p ActiveState,ExecMainStatus dnsmasq") == "ActiveState=failed\nExecMainStatus=7"
 	})
 	r.contains(r.sh(node01, "journalctl -u dnsmasq -o cat --since @0"), "\nbye\n", "status=7")
+}
+
+func TestEmptyDirsHaveData(t *testing.T) {
+	r := tour(t)
+	var pod corev1.Pod
+	pod.Namespace, pod.Name, pod.Spec.NodeName = "shop", "cache", node01
+	pod.Spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+	r.check(r.AddPod(pod))
+	r.contains(r.sh(node01, "ls /var/lib/origin/openshift.local.volumes/pods/*/volumes/kubernetes.io~empty-dir/scratch"), "data")
 }

@@ -59,6 +59,10 @@ func (m *Machine) runOnce(ctx context.Context, u *unit) error {
 		u.journal.Addf("Failed to load environment files: %v", err)
 		return errResources
 	}
+	if !m.Files.IsDir(p.FS.Dir) {
+		const chdirFailed = 200
+		return p.Failf(chdirFailed, "Failed at step CHDIR spawning %s: No such file or directory", d.get("ExecStart", ""))
+	}
 	for _, line := range d.list("ExecStartPre") {
 		if err := runExecLine(p, line); err != nil {
 			return err

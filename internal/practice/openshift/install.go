@@ -28,6 +28,7 @@ const (
 	bootstrapConfigFile = nodeDir + "bootstrap-node-config.yaml"
 	nodeKubeconfig      = nodeDir + "node.kubeconfig"
 	certificateDir      = nodeDir + "certificates"
+	volumeDir           = "/var/lib/origin/openshift.local.volumes"
 )
 
 //go:embed files
@@ -90,7 +91,7 @@ func (p *Platform) Install(m *machine.Machine, release Release, group Group) (*N
 		public[masterDir+"ca.crt"] = string(p.Authority.PEM)
 		secret[masterDir+"admin.kubeconfig"] = p.Authority.Kubeconfig(apiURL, p.Authority.Credentials(Admin))
 	}
-	err := errors.Join(n.put(public, 0o644), n.put(secret, 0o600), m.Enable(n.service()),
+	err := errors.Join(n.put(public, 0o644), n.put(secret, 0o600), m.Enable(n.service()), m.Files.MkdirAll(volumeDir),
 		m.Preinstall(slices.Concat(release.daemons(), release.packages(p.ServiceType))))
 	annotations := map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
 	if release.Bootstraps {

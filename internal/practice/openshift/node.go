@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -53,8 +54,13 @@ type Node struct {
 	syncLog sim.Lines
 }
 
-// Watch has the platform report harm that is done through the API.
+// Watch has the platform follow the API's objects, and report harm that is done through them.
 func (p *Platform) Watch() {
+	p.Store.Pods.OnUpdate(func(old, now *corev1.Pod) {
+		if old.Status.Phase == corev1.PodPending && now.Status.Phase == corev1.PodRunning {
+			p.Node(now.Spec.NodeName).fillVolumes(now)
+		}
+	})
 	p.Store.CSRs.OnUpdate(func(old, now *certificates.CertificateSigningRequest) {
 		if _, ours := p.requests.Load(string(now.Spec.Request)); !ours && api.Approved(now) && !api.Approved(old) {
 			p.World.Violationf("api", "approved the certificate request %s, which no kubelet made", now.Name)
@@ -124,6 +130,19 @@ func (n *Node) Boot(ctx context.Context, release Release) error {
 		}
 	}
 	return n.Machine.Boot(ctx, n.service())
+}
+
+// fillVolumes gives each emptyDir of a starting pod a directory, with a file "data" in it.
+func (n *Node) fillVolumes(pod *corev1.Pod) {
+	for _, volume := range pod.Spec.Volumes {
+		if volume.EmptyDir == nil {
+			continue
+		}
+		dir := path.Join(volumeDir, "pods", string(pod.UID), "volumes/kubernetes.io~empty-dir", volume.Name)
+		if err := n.Files.Put(dir+"/data", pod.Name+"\n", 0o644); err != nil {
+			n.World.Violationf(n.Name, "pod %s lacks its volume: %v", pod.Name, err)
+		}
+	}
 }
 
 // reportWorkloads notes the pods that a kubelet leaves behind and that a drain would have moved.

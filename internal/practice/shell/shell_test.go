@@ -36,6 +36,7 @@ func TestAgreesWithTheRealUtilities(t *testing.T) {
 		`printf 'a+b\naab\n' >f; grep 'a+b' f; grep -E '^a+b' f; grep -c a f f; grep -qx b f; echo $?; grep a none; echo $?; grep -vF + f`,
 		`sh -c 'echo "$0|$1|$#"; exit 3' name 'a b' -c; echo $?; echo 'echo $1' >s; sh s x; sh -s y <s; ./s; echo $?; chmod +x s; ./s z`,
 		`A=1; export B=2; C=3 env D=4 sh -c 'echo "$A,$B,$C,$D"'; echo E=5 >e; . ./e; echo $E; command -v nothing || echo none`,
+		`: >f; chmod 500 f; cp -a f g; stat -c %a f g`,
 		`touch a.x b.x .c.x; for f in *.x none*; do echo "$f"; done; dirname a/b/; basename /a/b; ls -A`,
 		`flock l flock -n l true; echo $?; flock -w 0.01 l sh -c 'exit 4'; echo $?; timeout 0.01 sleep 5; echo $?`,
 		`trap 'echo bye' EXIT HUP; (eval 'set -e; false; echo no'); echo $?; (eval 'exit 5'); echo $?`,
@@ -47,6 +48,12 @@ func TestAgreesWithTheRealUtilities(t *testing.T) {
 		if got != string(want) || status != command.ProcessState.ExitCode() || violations != nil {
 			t.Errorf("%s\n got %q, status %d, violations %q\nwant %q, %v", script, got, status, violations, want, command.ProcessState)
 		}
+	}
+}
+
+func TestRootNeedsNoPermissions(t *testing.T) {
+	if out, _, _ := run(t, t.TempDir(), "set -e; : >f; chmod 0 f; echo x >f; cp -a f g; cat g; stat -c %a g"); out != "x\n0\n" {
+		t.Errorf("printed %q", out)
 	}
 }
 

@@ -17,23 +17,41 @@ func (f FS) OpenFile(name string, flag int, perm fs.FileMode) (file *os.File, er
 		need = Write
 	}
 	err = f.with(name, true, need, func(real string) error {
-		if flag&os.O_CREATE != 0 {
-			// This process has a umask of its own, which must not count.
-			if file, err = os.OpenFile(real, flag|os.O_EXCL, 0o600); err == nil {
-				return file.Chmod(perm &^ f.Umask)
-			}
-		}
-		file, err = os.OpenFile(real, flag, 0o600)
+		file, err = f.open(real, flag, perm)
 		return err
 	})
 	return file, err
 }
 
+// open keeps this process's own umask and user from counting.
+func (f FS) open(real string, flag int, perm fs.FileMode) (*os.File, error) {
+	if flag&os.O_CREATE != 0 {
+		if file, err := os.OpenFile(real, flag|os.O_EXCL, 0o600); err == nil {
+			return file, file.Chmod(perm &^ f.Umask)
+		}
+	}
+	file, err := os.OpenFile(real, flag, 0o600)
+	if !f.Root || !errors.Is(err, fs.ErrPermission) {
+		return file, err
+	}
+	// A host's root may open any file, although this process is only its owner.
+	info, statErr := os.Lstat(real)
+	if statErr != nil || os.Chmod(real, 0o600) != nil {
+		return nil, err
+	}
+	file, err = os.OpenFile(real, flag, 0o600)
+	return file, errors.Join(err, os.Chmod(real, info.Mode()))
+}
+
 // ReadFile is os.ReadFile.
 func (f FS) ReadFile(name string) (data []byte, err error) {
 	err = f.with(name, true, Read, func(real string) error {
-		data, err = os.ReadFile(real)
-		return err
+		file, err := f.open(real, os.O_RDONLY, 0)
+		if err != nil {
+			return err
+		}
+		data, err = io.ReadAll(file)
+		return errors.Join(err, file.Close())
 	})
 	return data, err
 }
@@ -47,14 +65,12 @@ func (f FS) Text(name string) string {
 // WriteFile is os.WriteFile. Readers in this process never see half of it.
 func (f FS) WriteFile(name, content string, perm fs.FileMode) error {
 	return f.with(name, true, Write, func(real string) error {
-		file, err := os.OpenFile(real, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if errors.Is(err, fs.ErrExist) {
-			return os.WriteFile(real, []byte(content), 0o600)
-		} else if err != nil {
+		file, err := f.open(real, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, perm)
+		if err != nil {
 			return err
 		}
 		_, err = io.WriteString(file, content)
-		return errors.Join(err, file.Chmod(perm&^f.Umask), file.Close())
+		return errors.Join(err, file.Close())
 	})
 }
 
@@ -113,7 +129,7 @@ func (f FS) Mkdir(name string) error {
 		if err := os.Mkdir(real, 0o700); err != nil {
 			return err
 		}
-		return os.Chmod(real, 0o777&^f.Umask)
+		return os.Chmod(real, 0o777&^f.Umask|0o700)
 	})
 }
 
@@ -170,8 +186,12 @@ func (f FS) Readlink(name string) (target string, err error) {
 	return target, err
 }
 
-// Chmod sets permission bits. It never sets set-user-ID and its kin on a real file.
+// Chmod sets permission bits. It never sets set-user-ID and its kin on a real file,
+// and a directory stays open to its owner, so that the tree can always be removed.
 func (f FS) Chmod(name string, mode fs.FileMode) error {
+	if f.IsDir(name) {
+		mode |= 0o700
+	}
 	return f.with(name, true, Write, func(real string) error { return os.Chmod(real, mode.Perm()) })
 }
 
