@@ -31,7 +31,11 @@ func TestSecondOwnerWaitsForTheFirst(t *testing.T) {
 		if err := Down(impatient, &log); !errors.Is(err, context.DeadlineExceeded) || !strings.Contains(log.String(), "waiting") {
 			t.Fatalf("stopping another's lab: error = %v, log = %q; want it to wait, and say so", err, log.String())
 		}
-		time.AfterFunc(time.Minute, func() { first.Down() })
+		time.AfterFunc(time.Minute, func() {
+			if err := first.Down(); err != nil {
+				t.Error(err)
+			}
+		})
 		if err := Down(t.Context(), io.Discard); err != nil {
 			t.Fatalf("once the owner is done: %v", err)
 		}

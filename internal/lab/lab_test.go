@@ -17,7 +17,11 @@ func TestLab(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer l.Down()
+	t.Cleanup(func() {
+		if err := l.Down(); err != nil {
+			t.Error(err)
+		}
+	})
 
 	ssh := func(t *testing.T, node, script string) string {
 		t.Helper()
