@@ -13,7 +13,7 @@ type Type string
 const (
 	RunStarted       Type = "run-started"       // Run; always first
 	PreflightStarted Type = "preflight-started" // earlier findings and plans are void
-	HostChecked      Type = "host-checked"      // Host, Findings: replaces that host's findings so far
+	HostChecked      Type = "host-checked"      // Host, Findings: replaces that host's so far; Message once they are all in
 	PreflightDone    Type = "preflight-done"    // Run with its versions, Findings: replaces all
 	NodeStatus       Type = "node-status"       // Host, Node; whenever the API shows a change
 	Planned          Type = "plan"              // Plan
@@ -83,4 +83,15 @@ type Wait struct {
 	For      string    `json:"for"`
 	Since    time.Time `json:"since"`
 	Deadline time.Time `json:"deadline"`
+}
+
+func (n Node) String() string {
+	state := "NotReady"
+	if n.Ready {
+		state = "Ready"
+	}
+	if n.Cordoned {
+		state += ", cordoned"
+	}
+	return n.Version + ", " + state
 }

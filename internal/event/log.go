@@ -2,6 +2,7 @@ package event
 
 import (
 	"context"
+	"iter"
 	"sync"
 	"time"
 )
@@ -57,4 +58,19 @@ func (l *Log) since(from int) ([]Event, <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.events[from:len(l.events):len(l.events)], l.grown
+}
+
+// All yields every event up to the run's last, and whether the reader has caught up with that one.
+func (l *Log) All(ctx context.Context) iter.Seq2[Event, bool] {
+	return func(yield func(Event, bool) bool) {
+		for position := 0; ctx.Err() == nil; {
+			events := l.Next(ctx, position)
+			position += len(events)
+			for i, e := range events {
+				if !yield(e, i == len(events)-1) || e.Type == RunFinished {
+					return
+				}
+			}
+		}
+	}
 }

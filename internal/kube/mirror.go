@@ -1,0 +1,122 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Topic is a set of objects that can be looked up and waited on.
+type Topic string
+
+const (
+	allNodes            Topic = "nodes"
+	Budgets             Topic = "budgets"
+	CertificateRequests Topic = "certificate-requests"
+)
+
+// NodeNamed is the topic of one Node.
+func NodeNamed(name string) Topic { return Topic("node/" + name) }
+
+// PodsOnNode is the topic of a node's pods.
+func PodsOnNode(name string) Topic { return Topic("pods-on/" + name) }
+
+// PodsOwnedBy is the topic of a controller's pods.
+func PodsOwnedBy(owner types.UID) Topic { return Topic("pods-of/" + owner) }
+
+// Mirror is a live copy of the cluster, with one watch a resource however many nodes are in hand.
+// While it is out of touch with the server, its lookups return an error beside the old data.
+// Results must not be modified.
+type Mirror struct {
+	nodes    store[corev1.Node, *corev1.Node]
+	pods     store[corev1.Pod, *corev1.Pod]
+	budgets  store[policyv1.PodDisruptionBudget, *policyv1.PodDisruptionBudget]
+	requests store[CertificateRequest, *CertificateRequest]
+
+	mu          sync.Mutex
+	subscribers map[Topic]map[*Subscription]bool
+}
+
+// MirrorOptions says what to follow besides nodes, pods and budgets.
+type MirrorOptions struct {
+	CertificateRequests bool
+	// OnNode, if set, hears of every Node listed or changed.
+	OnNode func(*corev1.Node)
+}
+
+// Mirror lists the cluster and then follows it until ctx ends.
+func (c *Client) Mirror(ctx context.Context, options MirrorOptions) (*Mirror, error) {
+	m := &Mirror{subscribers: map[Topic]map[*Subscription]bool{}}
+	starts := []func(context.Context) error{
+		bind(m, &m.nodes, c, nodesPath, nodeTopics, options.OnNode),
+		bind(m, &m.pods, c, podsPath, podTopics, nil),
+		bind(m, &m.budgets, c, "/apis/"+c.groupVersion("policy", 21)+"/poddisruptionbudgets", under[*policyv1.PodDisruptionBudget](Budgets), nil),
+	}
+	if options.CertificateRequests {
+		starts = append(starts, bind(m, &m.requests, c, c.certificatesPath(), under[*CertificateRequest](CertificateRequests), nil))
+	}
+	ctx, abandon := context.WithCancelCause(ctx)
+	var started sync.WaitGroup
+	for _, start := range starts {
+		started.Go(func() {
+			if err := start(ctx); err != nil {
+				abandon(err)
+			}
+		})
+	}
+	started.Wait()
+	return m, context.Cause(ctx)
+}
+
+func bind[T any, P object[T]](m *Mirror, s *store[T, P], c *Client, path string, topics func(P) []Topic, observe func(P)) func(context.Context) error {
+	s.client, s.path, s.topics = c, path, topics
+	s.notify = func(item P, changed []Topic) {
+		if observe != nil {
+			observe(item)
+		}
+		m.wake(changed)
+	}
+	return s.start
+}
+
+func under[P any](topic Topic) func(P) []Topic {
+	return func(P) []Topic { return []Topic{topic} }
+}
+
+func nodeTopics(node *corev1.Node) []Topic { return []Topic{allNodes, NodeNamed(node.Name)} }
+
+func podTopics(pod *corev1.Pod) []Topic {
+	topics := []Topic{PodsOnNode(pod.Spec.NodeName)}
+	if owner := Controller(pod); owner.UID != "" {
+		topics = append(topics, PodsOwnedBy(owner.UID))
+	}
+	return topics
+}
+
+// Nodes returns every Node.
+func (m *Mirror) Nodes() ([]*corev1.Node, error) { return m.nodes.lookup(allNodes) }
+
+// Node returns the Node of that name.
+func (m *Mirror) Node(name string) (*corev1.Node, error) {
+	nodes, err := m.nodes.lookup(NodeNamed(name))
+	if len(nodes) == 0 {
+		return nil, cmp.Or(err, fmt.Errorf("the Node %s has been deleted", name))
+	}
+	return nodes[0], err
+}
+
+// Pods returns the pods under PodsOnNode or PodsOwnedBy.
+func (m *Mirror) Pods(topic Topic) ([]*corev1.Pod, error) { return m.pods.lookup(topic) }
+
+// Budgets returns every disruption budget.
+func (m *Mirror) Budgets() ([]*policyv1.PodDisruptionBudget, error) { return m.budgets.lookup(Budgets) }
+
+// CertificateRequests returns every request, decided or not.
+func (m *Mirror) CertificateRequests() ([]*CertificateRequest, error) {
+	return m.requests.lookup(CertificateRequests)
+}

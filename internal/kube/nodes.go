@@ -1,0 +1,55 @@
+package kube
+
+import (
+	"context"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const nodesPath = "/api/v1/nodes"
+
+// Node reads a Node from the server, for decisions that must not rest on a copy.
+func (c *Client) Node(ctx context.Context, name string) (*corev1.Node, error) {
+	var node corev1.Node
+	return &node, c.get(ctx, nodesPath+"/"+name, &node)
+}
+
+// SetCordon sets the cordon and one annotation in a single patch; a nil value removes the annotation.
+// It fails with a conflict if the Node has changed since it was read.
+func (c *Client) SetCordon(ctx context.Context, node *corev1.Node, cordoned bool, annotation string, value *string) (*corev1.Node, error) {
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string             `json:"resourceVersion"`
+			Annotations     map[string]*string `json:"annotations"`
+		} `json:"metadata"`
+		Spec struct {
+			Unschedulable bool `json:"unschedulable"`
+		} `json:"spec"`
+	}
+	patch.Metadata.ResourceVersion = node.ResourceVersion
+	patch.Metadata.Annotations = map[string]*string{annotation: value}
+	patch.Spec.Unschedulable = cordoned
+	var patched corev1.Node
+	return &patched, c.call(ctx, http.MethodPatch, nodesPath+"/"+node.Name, patch, &patched)
+}
+
+// KubeletHealthy returns nil when the API server can reach the node's kubelet, which takes its serving certificate.
+func (c *Client) KubeletHealthy(ctx context.Context, name string) error {
+	return c.get(ctx, nodesPath+"/"+name+"/proxy/healthz", nil)
+}
+
+// Condition returns the Node's condition of that type, or the zero value.
+func Condition(node *corev1.Node, kind corev1.NodeConditionType) corev1.NodeCondition {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
+// NodeReady reports what the Node says, which may be stale.
+func NodeReady(node *corev1.Node) bool {
+	return Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue
+}

@@ -1,0 +1,129 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const podsPath = "/api/v1/pods"
+
+func podPath(pod *corev1.Pod) string {
+	return "/api/v1/namespaces/" + pod.Namespace + "/pods/" + pod.Name
+}
+
+// PodsOn lists a node's pods from the server, for decisions that must not rest on a copy.
+func (c *Client) PodsOn(ctx context.Context, node string) ([]*corev1.Pod, error) {
+	var pods list[corev1.Pod]
+	err := c.get(ctx, podsPath+"?fieldSelector="+url.QueryEscape("spec.nodeName="+node), &pods)
+	return pods.Items, err
+}
+
+// onlyThisPod keeps a deletion from hitting a successor with the same name, as in a StatefulSet.
+func onlyThisPod(pod *corev1.Pod) *metav1.DeleteOptions {
+	return &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
+}
+
+// Evict asks for the pod's removal within its disruption budget.
+func (c *Client) Evict(ctx context.Context, pod *corev1.Pod) error {
+	return c.call(ctx, http.MethodPost, podPath(pod)+"/eviction", policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: c.groupVersion("policy", 22), Kind: "Eviction"},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: onlyThisPod(pod),
+	}, nil)
+}
+
+// DeletePod removes a pod that no budget covers, such as a DaemonSet's. One that is gone is no error.
+func (c *Client) DeletePod(ctx context.Context, pod *corev1.Pod) error {
+	options := onlyThisPod(pod)
+	options.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"}
+	err := c.call(ctx, http.MethodDelete, podPath(pod), options, nil)
+	if HasStatus(err, http.StatusNotFound) || HasStatus(err, http.StatusConflict) {
+		return nil
+	}
+	return err
+}
+
+// PodLog returns the last lines that the pod's only container wrote.
+func (c *Client) PodLog(ctx context.Context, pod *corev1.Pod, lines int) (string, error) {
+	var log []byte
+	err := c.get(ctx, fmt.Sprintf("%s/log?tailLines=%d", podPath(pod), lines), &log)
+	return strings.TrimSpace(string(log)), err
+}
+
+// Replicas returns how many pods a controller wants: zero if it is gone, nil if its kind does not say.
+func (c *Client) Replicas(ctx context.Context, apiVersion, kind, namespace, name string) (*int, error) {
+	prefix := "/apis/"
+	if apiVersion == "v1" {
+		prefix = "/api/"
+	}
+	var controller struct{ Spec struct{ Replicas *int } }
+	err := c.get(ctx, prefix+apiVersion+"/namespaces/"+namespace+"/"+strings.ToLower(kind)+"s/"+name, &controller)
+	if HasStatus(err, http.StatusNotFound) {
+		return new(0), nil
+	}
+	return controller.Spec.Replicas, err
+}
+
+// Ref returns namespace/name.
+func Ref(object metav1.Object) string { return object.GetNamespace() + "/" + object.GetName() }
+
+// PodReady reports whether the pod is serving and not on its way out.
+func PodReady(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// PodFinished reports whether all the pod's containers have ended for good.
+func PodFinished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// IsMirror reports whether the pod stands for a static pod, which only its kubelet controls.
+func IsMirror(pod *corev1.Pod) bool {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return mirror
+}
+
+// PodTrouble says in a few words why a pod is not Ready.
+func PodTrouble(pod *corev1.Pod) string {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			return "unschedulable: " + condition.Message
+		}
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := container.State.Waiting; waiting != nil && waiting.Reason != "" {
+			return waiting.Reason
+		}
+	}
+	if pod.Status.Phase == corev1.PodRunning {
+		return "running, not Ready"
+	}
+	return string(pod.Status.Phase)
+}
+
+// OwnedByDaemonSet goes by kind alone, as old servers put DaemonSets in another API group.
+func OwnedByDaemonSet(pod *corev1.Pod) bool { return Controller(pod).Kind == "DaemonSet" }
+
+// Controller returns the pod's controller, or the zero value.
+func Controller(pod *corev1.Pod) metav1.OwnerReference {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		return *owner
+	}
+	// Pods made before owner references existed name their controller in an annotation.
+	var createdBy struct{ Reference metav1.OwnerReference }
+	if text, found := pod.Annotations["kubernetes.io/created-by"]; found {
+		_ = json.Unmarshal([]byte(text), &createdBy)
+	}
+	return createdBy.Reference
+}

@@ -1,0 +1,185 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// watchSpan is how long the server may keep one watch open.
+	watchSpan = 5 * time.Minute
+	// listTimeout allows for all the pods of a large cluster.
+	listTimeout  = 2 * time.Minute
+	relistPause  = 500 * time.Millisecond
+	rewatchPause = 50 * time.Millisecond
+)
+
+type list[T any] struct {
+	Metadata metav1.ListMeta `json:"metadata"`
+	Items    []*T            `json:"items"`
+}
+
+type object[T any] interface {
+	*T
+	metav1.Object
+}
+
+// store is a live copy of one resource, kept by list-then-watch. Unlike an informer it says when it is
+// out of touch, so that nothing is proved from old data, and it is back within a second of the server.
+type store[T any, P object[T]] struct {
+	client *Client
+	path   string
+	// topics files an object for lookups, and names whom its changes wake.
+	topics func(P) []Topic
+	notify func(P, []Topic)
+
+	mu      sync.RWMutex
+	items   map[string]P
+	byTopic map[Topic]map[string]P
+	stale   error
+}
+
+// lookup returns the objects under a topic, sorted by namespace and name.
+func (s *store[T, P]) lookup(topic Topic) ([]P, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(s.byTopic[topic]), func(a, b P) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	}), s.stale
+}
+
+// start lists once, and then follows the server until ctx ends.
+func (s *store[T, P]) start(ctx context.Context) error {
+	position, err := s.relist(ctx)
+	if err == nil {
+		go s.follow(ctx, position)
+	}
+	return err
+}
+
+func (s *store[T, P]) follow(ctx context.Context, position string) {
+	for {
+		var err error
+		if position == "" {
+			position, err = s.relist(ctx)
+		} else {
+			position, err = s.watch(ctx, position)
+		}
+		pause := rewatchPause
+		if err != nil {
+			s.mu.Lock()
+			s.stale = &UnreachableError{rootCause(err)}
+			s.mu.Unlock()
+			pause = relistPause
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+func rootCause(err error) error {
+	if unreachable, ok := errors.AsType[*UnreachableError](err); ok {
+		return unreachable.Err
+	}
+	return err
+}
+
+func (s *store[T, P]) relist(ctx context.Context) (position string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	body, err := s.client.open(ctx, http.MethodGet, s.path, nil)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	var listed list[T]
+	if err := json.NewDecoder(body).Decode(&listed); err != nil {
+		return "", &UnreachableError{err}
+	}
+
+	s.mu.Lock()
+	s.items, s.byTopic, s.stale = map[string]P{}, map[Topic]map[string]P{}, nil
+	for _, item := range listed.Items {
+		s.put(item)
+	}
+	s.mu.Unlock()
+	for _, item := range listed.Items {
+		s.notify(item, s.topics(item))
+	}
+	return listed.Metadata.ResourceVersion, nil
+}
+
+// watch applies changes until the stream ends. It returns where to go on from, or "" if a new list is needed.
+func (s *store[T, P]) watch(ctx context.Context, position string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, watchSpan+requestTimeout)
+	defer cancel()
+	query := fmt.Sprintf("?watch=true&resourceVersion=%s&timeoutSeconds=%.0f", url.QueryEscape(position), watchSpan.Seconds())
+	body, err := s.client.open(ctx, http.MethodGet, s.path+query, nil)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	for stream := json.NewDecoder(body); ; {
+		var change struct {
+			Type   string
+			Object json.RawMessage
+		}
+		switch err := stream.Decode(&change); {
+		case errors.Is(err, io.EOF):
+			return position, nil
+		case err != nil:
+			return "", err
+		case change.Type == "ERROR":
+			return "", errors.New("the watch has expired")
+		}
+		item := P(new(T))
+		if err := json.Unmarshal(change.Object, item); err != nil {
+			return "", err
+		}
+		position = item.GetResourceVersion()
+		s.apply(item, change.Type == "DELETED")
+	}
+}
+
+func (s *store[T, P]) apply(item P, deleted bool) {
+	s.mu.Lock()
+	key := Ref(item)
+	if old, known := s.items[key]; known {
+		delete(s.items, key)
+		for _, topic := range s.topics(old) {
+			delete(s.byTopic[topic], key)
+		}
+	}
+	if !deleted {
+		s.put(item)
+	}
+	s.mu.Unlock()
+	s.notify(item, s.topics(item))
+}
+
+func (s *store[T, P]) put(item P) {
+	item.SetManagedFields(nil) // often half of an object's size
+	key := Ref(item)
+	s.items[key] = item
+	for _, topic := range s.topics(item) {
+		if s.byTopic[topic] == nil {
+			s.byTopic[topic] = map[string]P{}
+		}
+		s.byTopic[topic][key] = item
+	}
+}
