@@ -1,0 +1,71 @@
+// Package host holds the plain shell commands that nodelift runs on a host: reading and replacing files,
+// asking systemd, and long commands that outlive the connection. Deciding happens elsewhere, in Go.
+package host
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"nodelift/internal/remote"
+)
+
+// StateDir is where nodelift keeps its records, backups and command output on each host.
+const StateDir = "/var/lib/nodelift"
+
+// makeStateDir keeps the directory from other users, as backups hold credentials.
+const makeStateDir = "mkdir -p -m 700 " + StateDir + "\n"
+
+// Connection runs scripts as root on a host, and opens TCP connections from it.
+type Connection interface {
+	Run(ctx context.Context, script string) (remote.Result, error)
+	Dial(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Host is one machine.
+type Host struct{ Connection }
+
+// Quote makes each word one shell word.
+func Quote(words ...string) string { return shellescape.QuoteCommand(words) }
+
+// ExitError is a command that ran and failed.
+type ExitError struct {
+	Code   int
+	Output string
+}
+
+func (e *ExitError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("exit status %d: %s", e.Code, e.Output))
+}
+
+// Output runs a script that stops at its first failing command, and returns what it printed.
+func (h Host) Output(ctx context.Context, script string) (string, error) {
+	result, err := h.Run(ctx, "set -e\n"+script)
+	if err != nil {
+		return "", err
+	}
+	if result.ExitCode != 0 {
+		return "", &ExitError{Code: result.ExitCode, Output: LastLines(string(result.Stderr), 10)}
+	}
+	return string(result.Stdout), nil
+}
+
+// Do is Output for scripts whose output does not matter.
+func (h Host) Do(ctx context.Context, script string) error {
+	_, err := h.Output(ctx, script)
+	return err
+}
+
+// LastLines returns up to n of the last lines that are not blank.
+func LastLines(text string, n int) string {
+	var lines []string
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if strings.TrimSpace(line) != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}

@@ -1,0 +1,47 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// IntentFile exists from the first change to a host until it is back in service.
+const IntentFile = StateDir + "/intent.json"
+
+// Intent records what no probe could tell afterwards: what a run set out to do, and how things were before.
+type Intent struct {
+	Run       string `json:"run"`
+	Operation string `json:"operation"`
+	Target    string `json:"target"`
+	// PackageLocks are the holds or excluders to put back. Nil means not looked at yet.
+	PackageLocks []string `json:"package_locks"`
+	// KubeletSettings are the host's own, which kubeadm overwrites. Nil means not looked at yet.
+	KubeletSettings map[string]any `json:"kubelet_settings"`
+	// Finished lists the steps whose end leaves no other trace.
+	Finished []string `json:"finished,omitempty"`
+}
+
+// BackupDir is where the run that recorded the intent keeps this host's earlier files.
+func (i *Intent) BackupDir() string { return StateDir + "/backups/" + i.Run }
+
+// ParseIntent reads IntentFile.
+func ParseIntent(text string) (*Intent, error) {
+	var intent Intent
+	if err := json.Unmarshal([]byte(text), &intent); err != nil {
+		return nil, fmt.Errorf("%s: %w", IntentFile, err)
+	}
+	return &intent, nil
+}
+
+// WriteIntent replaces IntentFile atomically.
+func (h Host) WriteIntent(ctx context.Context, intent *Intent) error {
+	data, err := json.MarshalIndent(intent, "", "  ")
+	if err != nil {
+		return err
+	}
+	return h.Do(ctx, makeStateDir+create(IntentFile, 0o600, string(data)+"\n"))
+}
+
+// RemoveIntent marks the host as settled.
+func (h Host) RemoveIntent(ctx context.Context) error { return h.Do(ctx, "rm -f "+IntentFile) }

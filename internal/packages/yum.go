@@ -1,0 +1,69 @@
+package packages
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodelift/internal/host"
+)
+
+// Yum is the package manager of OpenShift 3.x hosts.
+type Yum struct {
+	// Excluder is the script that hides the platform's own packages. It is lifted for an install.
+	Excluder string
+	// RuntimeExcluder hides newer container runtimes. It stays, so that none comes in as a dependency.
+	RuntimeExcluder string
+}
+
+func (Yum) Installed(names []string) string {
+	return `rpm -q --qf '%{NAME} %{VERSION}-%{RELEASE} installed\n' ` + host.Quote(names...)
+}
+
+func (Yum) Offered(names []string) string {
+	return "yum -q list --showduplicates --disableexcludes=all " + host.Quote(names...)
+}
+
+// ParseOffered reads words and not lines, because yum wraps a row whose name or version is long.
+func (Yum) ParseOffered(output string) Offers {
+	offers := Offers{}
+	words := strings.Fields(output)
+	for i := 1; i < len(words); i++ {
+		dot := strings.LastIndex(words[i-1], ".")
+		if dot <= 0 || !slices.Contains([]string{"noarch", "x86_64", "ppc64le", "aarch64", "s390x"}, words[i-1][dot+1:]) {
+			continue
+		}
+		name, build := words[i-1][:dot], words[i]
+		if _, withoutEpoch, found := strings.Cut(build, ":"); found {
+			build = withoutEpoch
+		}
+		offers[name] = append(offers[name], build)
+	}
+	return offers
+}
+
+func (y Yum) Locks() string {
+	return fmt.Sprintf(`for excluder in %s; do if [ -x "$excluder" ] && "$excluder" status >/dev/null 2>&1; then echo "$excluder"; fi; done`,
+		host.Quote(y.Excluder, y.RuntimeExcluder))
+}
+
+func (Yum) Download(wanted []Package) string {
+	return "yum install -y --downloadonly --disableexcludes=all " + host.Quote(specs(wanted, "-")...)
+}
+
+func (y Yum) Install(wanted []Package, excluding []string) string {
+	script := setExcluder(y.Excluder, "unexclude") + "yum install -y " + host.Quote(specs(wanted, "-")...) + "\nstatus=$?\n"
+	// Both are set either way, as updating an excluder's package switches it on.
+	for _, excluder := range []string{y.Excluder, y.RuntimeExcluder} {
+		verb := "unexclude"
+		if slices.Contains(excluding, excluder) {
+			verb = "exclude"
+		}
+		script += setExcluder(excluder, verb)
+	}
+	return script + "exit $status\n"
+}
+
+func setExcluder(excluder, verb string) string {
+	return fmt.Sprintf("[ ! -x %[1]s ] || %[1]s %[2]s\n", host.Quote(excluder), verb)
+}

@@ -1,0 +1,95 @@
+// Package swap reads a host's swap and works out what switches it off for good.
+package swap
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"nodelift/internal/host"
+	"nodelift/internal/words"
+)
+
+// Files that can switch swap on at boot.
+const (
+	Fstab      = "/etc/fstab"
+	AzureAgent = "/etc/waagent.conf"
+)
+
+// Device is active swap.
+type Device struct {
+	Path       string
+	Partition  bool
+	Size, Used int64 // bytes
+}
+
+// State is a host's swap now, and what would switch it on at boot.
+type State struct {
+	Active       []Device
+	MemAvailable int64 // bytes
+	fstab, azure string
+	units        []unit
+}
+
+// unit is a systemd swap unit.
+type unit struct{ id, what, fragment, source string }
+
+// Probes returns the probes that Parse reads.
+func Probes() host.Probes {
+	return host.Probes{
+		// A kernel built without swap has no such file.
+		"swaps":      "[ ! -e /proc/swaps ] || cat /proc/swaps",
+		"meminfo":    host.Cat("/proc/meminfo"),
+		"fstab":      host.Cat(Fstab),
+		"waagent":    host.Cat(AzureAgent),
+		"swap-units": "systemctl show -p Id -p What -p FragmentPath -p SourcePath '*.swap'",
+	}
+}
+
+// Parse reads the answers to Probes.
+func Parse(answers host.Answers) State {
+	state := State{fstab: answers["fstab"].Text, azure: answers["waagent"].Text}
+	for line := range strings.Lines(answers["swaps"].Text) {
+		// The kubelet counts every line but the header, so a line that is cut short counts too.
+		if fields := append(strings.Fields(line), "", "", "", ""); fields[0] != "" && fields[0] != "Filename" {
+			state.Active = append(state.Active, Device{Path: fields[0], Partition: fields[1] == "partition", Size: kibibytes(fields[2]), Used: kibibytes(fields[3])})
+		}
+	}
+	for line := range strings.Lines(answers["meminfo"].Text) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "MemAvailable:" {
+			state.MemAvailable = kibibytes(fields[1])
+		}
+	}
+	for block := range strings.SplitSeq(answers["swap-units"].Text, "\n\n") {
+		if p := host.Properties(block); p["FragmentPath"] != "" && p["FragmentPath"] != "/dev/null" {
+			state.units = append(state.units, unit{id: p["Id"], what: p["What"], fragment: p["FragmentPath"], source: p["SourcePath"]})
+		}
+	}
+	return state
+}
+
+func kibibytes(number string) int64 {
+	n, _ := strconv.ParseInt(number, 10, 64)
+	return n << 10
+}
+
+// Used returns the bytes that switching swap off has to bring back into memory.
+func (s State) Used() int64 {
+	var used int64
+	for _, device := range s.Active {
+		used += device.Used
+	}
+	return used
+}
+
+// Fits reports whether what is swapped out fits into the memory that is available.
+func (s State) Fits() bool { return s.Used() <= s.MemAvailable }
+
+// Describe lists the active devices, one a line.
+func (s State) Describe() string {
+	lines := make([]string, len(s.Active))
+	for i, device := range s.Active {
+		lines[i] = fmt.Sprintf("%s is on: %s, %s in use", device.Path, words.Bytes(device.Size), words.Bytes(device.Used))
+	}
+	return strings.Join(lines, "\n")
+}

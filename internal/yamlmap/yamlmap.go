@@ -1,0 +1,72 @@
+// Package yamlmap reads and edits the free-form YAML files that configure a kubelet.
+package yamlmap
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// Map is a YAML mapping. Keys that nodelift does not know pass through it unchanged.
+type Map map[string]any
+
+// Parse reads a document that must be of the given kind.
+func Parse(text, kind string) (Map, error) {
+	var m Map
+	if err := yaml.Unmarshal([]byte(text), &m); err != nil {
+		return nil, fmt.Errorf("it does not parse: %w", err)
+	}
+	if m["kind"] != kind {
+		return nil, fmt.Errorf("it is not a %s", kind)
+	}
+	return m, nil
+}
+
+// VerifyKind returns a config wait's test that a file parses as the given kind.
+func VerifyKind(kind string) func(context.Context, string) (string, error) {
+	return func(_ context.Context, content string) (string, error) {
+		if _, err := Parse(content, kind); err != nil {
+			return err.Error(), nil
+		}
+		return "", nil
+	}
+}
+
+// Get returns the value at a dotted path, or nil.
+func (m Map) Get(path string) any {
+	key, rest, nested := strings.Cut(path, ".")
+	if !nested {
+		return m[key]
+	}
+	child, _ := m[key].(map[string]any)
+	return Map(child).Get(rest)
+}
+
+// Text returns the string at a dotted path, or "".
+func (m Map) Text(path string) string {
+	text, _ := m.Get(path).(string)
+	return text
+}
+
+// Set puts a value at a dotted path, making the mappings on the way.
+func (m Map) Set(path string, value any) {
+	key, rest, nested := strings.Cut(path, ".")
+	if !nested {
+		m[key] = value
+		return
+	}
+	child, ok := m[key].(map[string]any)
+	if !ok {
+		child = map[string]any{}
+		m[key] = child
+	}
+	Map(child).Set(rest, value)
+}
+
+// String writes the document with sorted keys, as the programs that generate these files do.
+func (m Map) String() string {
+	text, _ := yaml.Marshal(m) // it holds only what was parsed, strings and lists
+	return string(text)
+}
