@@ -1,0 +1,135 @@
+package facts
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"nodelift/internal/drain"
+	"nodelift/internal/host"
+	"nodelift/internal/packages"
+	"nodelift/internal/swap"
+	"nodelift/internal/version"
+)
+
+// Machine is what a host says about itself. One that runs no kubelet is asked only who it is.
+type Machine struct {
+	Root      bool
+	Hostname  string
+	Addresses []string
+	MachineID string
+	BootID    string
+
+	Swap swap.State
+	// Disks holds the file systems that an upgrade writes to.
+	Disks        []Disk
+	Unit         host.Unit
+	Installed    map[string]string
+	EmptyVolumes drain.EmptyVolumes
+	Kubelet      Kubelet
+
+	Intent *host.Intent
+	// Busy is true while a command that an earlier run started is still going.
+	Busy bool
+	// Answers includes those to the platform's own probes.
+	Answers host.Answers
+}
+
+// Disk is the file system that holds a directory. Free is negative when df did not say.
+type Disk struct {
+	Path string
+	Free int64
+}
+
+// Kubelet is the platform's reading of a machine.
+type Kubelet struct {
+	// Installed is the release that would run after a restart.
+	Installed version.Version
+	// NodeName is set when the configuration names the Node.
+	NodeName string
+	// BootstrapUser is set when the kubelet asks for its first certificate as a user other than itself.
+	BootstrapUser string
+	// KeepsSwap is true when the configuration explicitly accepts swap.
+	KeepsSwap bool
+}
+
+var diskPaths = []string{"/var", "/usr"}
+
+func identityProbes() host.Probes {
+	return host.Probes{"uid": "id -u", "hostname": host.Cat("/proc/sys/kernel/hostname")}
+}
+
+func nodeProbes(layout Layout) host.Probes {
+	probes := host.Probes{
+		"addresses":     "hostname -I",
+		"machine-id":    host.Cat("/etc/machine-id"),
+		"boot-id":       host.Cat("/proc/sys/kernel/random/boot_id"),
+		"unit":          host.UnitProbe(layout.Unit),
+		"installed":     layout.Packages.Installed(layout.PackageNames),
+		"empty-volumes": drain.EmptyVolumesProbe(layout.KubeletRoot),
+		"intent":        host.Cat(host.IntentFile),
+		"busy":          host.BusyProbe,
+	}
+	for _, path := range diskPaths {
+		probes["df"+path] = "df -Pk " + path
+	}
+	return merged(identityProbes(), probes, swap.Probes(), layout.Probes)
+}
+
+// AskMachine gathers a host's facts in one round trip.
+func AskMachine(ctx context.Context, h host.Host, layout Layout, isNode bool) (*Machine, error) {
+	probes := identityProbes()
+	if isNode {
+		probes = nodeProbes(layout)
+	}
+	answers, err := h.Ask(ctx, probes)
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{
+		Root:         answers.Line("uid") == "0",
+		Hostname:     answers.Line("hostname"),
+		Addresses:    strings.Fields(answers.Line("addresses")),
+		MachineID:    answers.Line("machine-id"),
+		BootID:       answers.Line("boot-id"),
+		Swap:         swap.Parse(answers),
+		Unit:         host.ParseUnit(answers["unit"].Text),
+		Installed:    packages.ParseInstalled(answers["installed"].Text),
+		EmptyVolumes: drain.ParseEmptyVolumes(answers["empty-volumes"].Text),
+		Busy:         answers["busy"].OK,
+		Answers:      answers,
+	}
+	if !isNode {
+		return m, nil
+	}
+	for _, path := range diskPaths {
+		m.Disks = append(m.Disks, Disk{Path: path, Free: freeBytes(answers["df"+path].Text)})
+	}
+	m.Kubelet = layout.ReadKubelet(m)
+	if answers["intent"].OK {
+		if m.Intent, err = host.ParseIntent(answers["intent"].Text); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+func freeBytes(df string) int64 {
+	const availableColumn = 3
+	if fields := strings.Fields(host.LastLines(df, 1)); len(fields) > availableColumn {
+		if kibibytes, err := strconv.ParseInt(fields[availableColumn], 10, 64); err == nil {
+			return kibibytes << 10
+		}
+	}
+	return -1
+}
+
+// AskOffers asks the host's repositories. It is a round trip of its own, because it can be slow.
+func AskOffers(ctx context.Context, h host.Host, layout Layout) (packages.Offers, error) {
+	output, err := h.Output(ctx, layout.Packages.Offered(layout.PackageNames))
+	if err != nil {
+		return nil, fmt.Errorf("listing the packages on offer: %w", err)
+	}
+	return layout.Packages.ParseOffered(output), nil
+}

@@ -1,0 +1,52 @@
+package preflight
+
+import (
+	"slices"
+
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/words"
+)
+
+func checkInventory(in *Input) []finding.Finding {
+	var findings []finding.Finding
+	for _, warning := range in.InventoryWarnings {
+		findings = append(findings, Warning("%s", warning))
+	}
+	if !slices.ContainsFunc(in.Hosts, func(h *facts.Host) bool { return h.Selected && h.Roles.IsNode() }) {
+		findings = append(findings, Blocker("no selected host is in a group that makes it a node").
+			WithRemedy("List the hosts under [masters] and [nodes], or [kube_control_plane] and [kube_node]. `nodelift inventory` shows the roles."))
+	}
+	if len(findings) == 0 {
+		return One(OK("the inventory is understood"))
+	}
+	return findings
+}
+
+func checkAPI(in *Input) []finding.Finding {
+	if in.APIErr == nil {
+		return One(OK("the API answers, with %s", words.Count(len(in.API.Nodes), "Node")).WithEvidence(in.API.Server))
+	}
+	masters := in.ControlPlane()
+	if len(masters) > 0 && !slices.ContainsFunc(masters, func(h *facts.Host) bool { return !h.Selected || (h.Machine != nil && h.Machine.Root) }) {
+		return One(Unchecked("no control-plane host can be read"))
+	}
+	return One(Blocker("the Kubernetes API cannot be used").WithEvidence(in.APIErr.Error()).
+		WithRemedy("nodelift reads " + in.Layout.AdminKubeconfig + " from a control-plane host and tunnels to the API through SSH. Where that cannot work, pass --kubeconfig."))
+}
+
+func checkPath(in *Input) []finding.Finding {
+	if in.APIErr != nil {
+		return One(Unchecked("the API cannot be read"))
+	}
+	for _, h := range in.Hosts {
+		if _, target, found := h.Unfinished(); found && !target.IsZero() && target != in.Target {
+			return One(Blocker("an earlier upgrade to %s has not finished on %s", target, h.Name).
+				WithRemedy("Finish it first: nodelift upgrade --to " + target.String()))
+		}
+	}
+	if in.Operation == Roll {
+		return One(OK("the version does not change"))
+	}
+	return in.Rules.Path(in)
+}

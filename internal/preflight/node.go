@@ -1,0 +1,64 @@
+package preflight
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/kube"
+)
+
+func checkNode(in *Input, h *facts.Host) []finding.Finding {
+	leaveOut := fmt.Sprintf("leave the host out with --limit '!%s'.", h.Name)
+	if h.Node == nil {
+		return One(Blocker("%v", h.NodeErr).WithEvidence("The host calls itself " + h.Machine.Hostname + ".").
+			WithRemedy("Name its Node in the inventory (kube_override_hostname or openshift_kubelet_name_override), or " + leaveOut))
+	}
+	ready := kube.Condition(h.Node, corev1.NodeReady)
+	evidence := fmt.Sprintf("Node %s: Ready=%s %s\n%s is %s", h.Node.Name, ready.Status, ready.Message, in.Layout.Unit, h.Machine.Unit.State())
+	var f finding.Finding
+	switch mark, up := h.Mark(), kube.NodeReady(h.Node) && h.Machine.Unit.Active(); {
+	case mark != nil:
+		f = Planned("an earlier run left the node cordoned; it is finished first")
+	case !up && in.HasWork(h):
+		f = Blocker("%s, so its pods cannot be drained", down(in, h)).WithRemedy("Mend the node (journalctl -u " + in.Layout.Unit + "), or " + leaveOut)
+	case !up:
+		f = Warning("%s", down(in, h))
+	case h.Node.Spec.Unschedulable:
+		f = Warning("the node is Ready but cordoned, and stays cordoned")
+	default:
+		f = OK("the node is Ready")
+	}
+	return One(f.WithEvidence(evidence))
+}
+
+func down(in *Input, h *facts.Host) string {
+	if kube.NodeReady(h.Node) {
+		return in.Layout.Unit + " is not running, although the API still says Ready"
+	}
+	return "the node is not Ready"
+}
+
+func checkVersion(in *Input, h *facts.Host) []finding.Finding {
+	installed, running := h.Machine.Kubelet.Installed, in.Layout.Running(h.Node)
+	state := "runs " + running.String()
+	if installed.Agrees(running) {
+		state = "runs " + installed.String()
+	} else if !installed.IsZero() {
+		state += " with " + installed.String() + " installed"
+	}
+	if unsupported := in.Rules.Unsupported(in, h); len(unsupported) > 0 && in.HasWork(h) {
+		return unsupported
+	}
+	switch {
+	case in.Operation == Roll && !installed.IsZero() && !installed.Agrees(running):
+		return One(Blocker("%s, so a restart would change its version", state).WithRemedy("Finish that upgrade: nodelift upgrade --to " + installed.String()))
+	case in.Operation == Upgrade && in.Target.Before(installed) && !in.Target.Covers(installed):
+		return One(Warning("%s, which is past the target; it is left alone", state))
+	case in.Operation == Upgrade && in.HasWork(h):
+		return One(Planned("%s, and goes to %s", state, in.Target))
+	}
+	return One(OK("%s", state))
+}

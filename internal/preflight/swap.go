@@ -1,0 +1,40 @@
+package preflight
+
+import (
+	"strings"
+
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/words"
+)
+
+func checkSwap(in *Input, h *facts.Host) []finding.Finding {
+	state := h.Machine.Swap
+	if state.Off() {
+		return One(OK("swap is off"))
+	}
+	summary := "swap is on"
+	if len(state.Active) == 0 {
+		summary = "swap would come on at the next boot"
+	}
+	must, why := in.Rules.SwapMustGo(in, h)
+	evidence := strings.TrimSpace(why + "\n" + state.Describe())
+	switch {
+	case !must:
+		return One(OK("%s, and is kept", summary).WithEvidence(evidence))
+	case !in.HasWork(h):
+		return One(Warning("%s, and this run has no work on the host", summary).WithEvidence(evidence).
+			WithRemedy("Drain the node, run swapoff -a, and comment out the swap lines of /etc/fstab."))
+	}
+	findings := One(Planned("%s; it goes off while the node is drained", summary).WithEvidence(evidence))
+	if !state.Fits() {
+		findings = append(findings, Warning("more is swapped out than fits into memory now").
+			WithEvidence(words.Bytes(state.Used())+" of swap in use, "+words.Bytes(state.MemAvailable)+" of memory available").
+			WithRemedy("It is measured again after the drain. If it still does not fit, the node goes back into service as it was."))
+	}
+	if state.Unexplained() {
+		findings = append(findings, Warning("nothing in fstab or systemd explains the swap").WithEvidence(state.Describe()).
+			WithRemedy("If a boot script switches it on, take that out: nodelift can only switch it off now."))
+	}
+	return findings
+}
