@@ -1,0 +1,89 @@
+// Package plan holds steps as values, so that showing, running and resuming are one mechanism.
+package plan
+
+import (
+	"context"
+	"fmt"
+
+	"nodelift/internal/event"
+	"nodelift/internal/wait"
+)
+
+// Step is one thing done to one host. Running it twice is safe.
+type Step struct {
+	event.Step
+	// Probe, if set, returns what is left to do. With nothing left the step is skipped,
+	// and after Do nothing may be left: that is the step's proof. A step without one proves itself in Do.
+	Probe func(ctx context.Context) (left string, err error)
+	Do    func(ctx context.Context, report wait.Reporter) error
+	// Undo, if set, runs when the job ends early and has not committed.
+	Undo func(ctx context.Context) error
+	// Commits marks a step after whose start the node may serve again only once the job has proved it.
+	Commits bool
+	// Cancelable marks a step that a request to stop may cut short.
+	Cancelable bool
+}
+
+// Job is one host's steps within a phase.
+type Job struct {
+	Host  string
+	Steps []Step
+	// Alone keeps every other job from running beside this one.
+	Alone bool
+	// Committed is true for a node that an earlier run left out of service.
+	Committed bool
+}
+
+// Phase is a set of jobs that all finish before the next phase starts.
+type Phase struct {
+	Name string
+	Jobs []*Job
+	// Limit is how many jobs may run at once. Zero is for work that takes no node out of service:
+	// all jobs run together, on one approval.
+	Limit int
+}
+
+// Plan covers one hop.
+type Plan struct {
+	Notes  []string
+	Phases []Phase
+}
+
+// Add appends the phase, unless it has no jobs.
+func (p *Plan) Add(phase Phase) {
+	if len(phase.Jobs) > 0 {
+		p.Phases = append(p.Phases, phase)
+	}
+}
+
+// Empty reports whether there is nothing to do.
+func (p *Plan) Empty() bool { return len(p.Phases) == 0 }
+
+// View returns the plan as front ends show it.
+func (p *Plan) View() *event.Plan {
+	view := &event.Plan{Notes: p.Notes}
+	for _, phase := range p.Phases {
+		shown := event.Phase{Name: phase.Name, Order: phase.order()}
+		for _, job := range phase.Jobs {
+			steps := make([]event.Step, len(job.Steps))
+			for i, step := range job.Steps {
+				steps[i] = step.Step
+			}
+			shown.Jobs = append(shown.Jobs, event.Job{Host: job.Host, Steps: steps})
+		}
+		view.Phases = append(view.Phases, shown)
+	}
+	return view
+}
+
+func (p Phase) order() string {
+	switch {
+	case p.Limit == 0:
+		return "all at once, while in service"
+	case p.Limit == 1:
+		return "one at a time"
+	case p.Jobs[0].Alone:
+		return fmt.Sprintf("the first alone, then up to %d at a time", p.Limit)
+	}
+	return fmt.Sprintf("up to %d at a time", p.Limit)
+}
