@@ -1,0 +1,100 @@
+package actions
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"nodelift/internal/drain"
+	"nodelift/internal/event"
+	"nodelift/internal/facts"
+	"nodelift/internal/kube"
+	"nodelift/internal/plan"
+	"nodelift/internal/wait"
+)
+
+// Cordon closes the node to new pods, and marks it as this run's in the same patch.
+func (n *Node) Cordon() plan.Step {
+	return plan.Step{
+		Step: event.Step{ID: "cordon", What: "Cordon the node", Why: "No new pod may land on it while it is worked on."},
+		// A cordon that reported an error may have been applied, and the reverse, so it is read back.
+		Probe: func(ctx context.Context) (string, error) {
+			node, err := n.API.Node(ctx, n.Name())
+			if err != nil {
+				return "", err
+			}
+			if mark := facts.MarkOf(node); mark != nil && mark.Operation == n.Operation && node.Spec.Unschedulable {
+				n.evicted = mark.Workloads
+				return "", nil
+			}
+			return "the Node is not cordoned by nodelift", nil
+		},
+		Do:   n.cordon,
+		Undo: n.release,
+	}
+}
+
+func (n *Node) cordon(ctx context.Context, _ wait.Reporter) error {
+	// Pods have moved since preflight, and a drain that will be refused should not cost a cordon.
+	leaving, err := n.leaving()
+	if err != nil {
+		return err
+	}
+	if err := n.checkLosses(ctx, leaving); err != nil {
+		return err
+	}
+	node, err := n.API.Node(ctx, n.Name())
+	if err != nil {
+		return err
+	}
+	mark := facts.MarkOf(node)
+	if mark == nil {
+		mark = &facts.Mark{WasCordoned: node.Spec.Unschedulable, Workloads: drain.Workloads(leaving, n.podsOf)}
+	}
+	mark.Run, mark.Operation, mark.Target = n.ID, n.Operation, n.Target.String()
+	_, err = n.API.SetCordon(ctx, node, true, facts.MarkAnnotation, mark.Annotation())
+	return err
+}
+
+func (n *Node) podsOf(owner types.UID) []*corev1.Pod {
+	pods, _ := n.Mirror.Pods(kube.PodsOwnedBy(owner)) // the caller has just seen that the mirror is in touch
+	return pods
+}
+
+// Uncordon puts the node back as the operator had it.
+func (n *Node) Uncordon() plan.Step {
+	step := event.Step{ID: "uncordon", What: "Uncordon the node", Why: "It has proved itself, and can take pods again."}
+	if mark := n.Facts.Mark(); (mark == nil && n.Facts.Node.Spec.Unschedulable) || (mark != nil && mark.WasCordoned) {
+		step.What, step.Why = "Remove nodelift's mark, and leave the node cordoned", "It was cordoned before the run."
+	}
+	return plan.Step{
+		Step: step,
+		Probe: func(ctx context.Context) (string, error) {
+			node, err := n.API.Node(ctx, n.Name())
+			if err == nil && (n.intent != nil || facts.MarkOf(node) != nil) {
+				return "the Node still carries nodelift's mark", nil
+			}
+			return "", err
+		},
+		Do: func(ctx context.Context, _ wait.Reporter) error { return n.release(ctx) },
+	}
+}
+
+// release removes the mark last: a run that dies before that is found by it and finished.
+func (n *Node) release(ctx context.Context) error {
+	if n.intent != nil {
+		if err := n.Host.RemoveIntent(ctx); err != nil {
+			return err
+		}
+		n.intent = nil
+	}
+	node, err := n.API.Node(ctx, n.Name())
+	if err != nil {
+		return err
+	}
+	if mark := facts.MarkOf(node); mark != nil {
+		_, err = n.API.SetCordon(ctx, node, mark.WasCordoned, facts.MarkAnnotation, nil)
+	}
+	return err
+}

@@ -1,0 +1,170 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"nodelift/internal/drain"
+	"nodelift/internal/event"
+	"nodelift/internal/kube"
+	"nodelift/internal/plan"
+	"nodelift/internal/wait"
+	"nodelift/internal/words"
+)
+
+const (
+	// drainAllowance comes on top of the longest grace period.
+	drainAllowance      = 10 * time.Minute
+	concurrentEvictions = 10
+)
+
+// Drain evicts the node's pods and waits until they are gone.
+func (n *Node) Drain() plan.Step {
+	return plan.Step{
+		Step: event.Step{
+			ID:   "drain",
+			What: "Evict the node's pods, within their disruption budgets",
+			Why:  "They move to other nodes before anything here stops. DaemonSet and static pods stay.",
+		},
+		Cancelable: true,
+		Do:         n.drain,
+	}
+}
+
+func (n *Node) drain(ctx context.Context, report wait.Reporter) error {
+	leaving, err := n.leaving()
+	if err != nil {
+		return err
+	}
+	timeout := n.DrainTimeout
+	if timeout == 0 {
+		timeout = longestGrace(leaving) + drainAllowance
+	}
+	d := drainer{Node: n, report: report, evicted: map[types.UID]bool{}}
+	return n.await(ctx, report, wait.Condition{For: "the pods to leave", Timeout: timeout, Probe: d.round}, kube.PodsOnNode(n.Name()), kube.Budgets)
+}
+
+func (n *Node) leaving() ([]*corev1.Pod, error) {
+	pods, err := n.Mirror.Pods(kube.PodsOnNode(n.Name()))
+	return drain.Leaving(pods), err
+}
+
+func longestGrace(pods []*corev1.Pod) time.Duration {
+	var longest int64
+	for _, pod := range pods {
+		if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil {
+			longest = max(longest, *grace)
+		}
+	}
+	return time.Duration(longest) * time.Second
+}
+
+// checkLosses refuses to go on if evicting the pods would lose something without consent.
+func (n *Node) checkLosses(ctx context.Context, pods []*corev1.Pod) error {
+	if len(n.Consent.Refused(drain.Losses(pods, nil))) == 0 {
+		return nil
+	}
+	volumes, err := n.Host.Output(ctx, drain.EmptyVolumesProbe(n.Layout.KubeletRoot))
+	if err != nil {
+		return err
+	}
+	if refused := n.Consent.Refused(drain.Losses(pods, drain.ParseEmptyVolumes(volumes))); len(refused) > 0 {
+		return fmt.Errorf("a drain would lose something:\n%s\nTo accept that, run again with %s", drain.Describe(refused), drain.Flags(refused))
+	}
+	return nil
+}
+
+type drainer struct {
+	*Node
+	report  wait.Reporter
+	evicted map[types.UID]bool
+}
+
+// round asks for the eviction of every pod that is not yet on its way, and says what is left.
+func (d *drainer) round(ctx context.Context) (string, error) {
+	leaving, err := d.leaving()
+	if err == nil && len(leaving) == 0 {
+		// A pod that was bound just before the cordon may not have reached the mirror yet.
+		leaving, err = d.API.PodsOn(ctx, d.Name())
+		leaving = drain.Leaving(leaving)
+	}
+	if err != nil || len(leaving) == 0 {
+		return "", err
+	}
+	staying := slices.DeleteFunc(slices.Clone(leaving), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || d.evicted[pod.UID] })
+	if err := d.checkLosses(ctx, staying); err != nil {
+		return "", err
+	}
+	left, err := d.evict(ctx, staying)
+	for _, pod := range leaving {
+		if pod.DeletionTimestamp != nil || d.evicted[pod.UID] {
+			left = append(left, describeStopping(pod))
+		}
+	}
+	return words.List(left, 3), err
+}
+
+// evict returns why each pod that may not go yet has to stay.
+func (d *drainer) evict(ctx context.Context, pods []*corev1.Pod) (held []string, err error) {
+	replies := make([]error, len(pods))
+	var requests errgroup.Group
+	requests.SetLimit(concurrentEvictions)
+	for i, pod := range pods {
+		requests.Go(func() error {
+			replies[i] = d.API.Evict(ctx, pod)
+			return nil
+		})
+	}
+	_ = requests.Wait() // the replies hold the errors
+
+	for i, pod := range pods {
+		switch reply := replies[i]; {
+		case reply == nil:
+			d.evicted[pod.UID] = true
+			d.report.Note("evicted " + kube.Ref(pod))
+		case kube.HasStatus(reply, http.StatusNotFound):
+			d.evicted[pod.UID] = true
+		default:
+			why, fatal := d.explainRefusal(pod, reply)
+			held, err = append(held, why), errors.Join(err, fatal)
+		}
+	}
+	return held, err
+}
+
+// explainRefusal says what holds the pod, with an error if waiting cannot help.
+func (d *drainer) explainRefusal(pod *corev1.Pod, refusal error) (string, error) {
+	why := kube.Ref(pod) + ": " + refusal.Error()
+	budgets, _ := d.Mirror.Budgets() // even old data names the budget
+	obstacle := drain.IndexBudgets(budgets, d.API.Version).Obstacle(pod)
+	switch {
+	case obstacle != nil && kube.HasStatus(refusal, http.StatusTooManyRequests):
+		// Even a budget that never allows it is waited for: some operators lift theirs on seeing a cordon.
+		return obstacle.What, nil
+	case obstacle != nil && obstacle.Permanent && kube.HasStatus(refusal, http.StatusInternalServerError):
+		return why, errors.New(obstacle.What + ". " + obstacle.Remedy)
+	case wait.MayPass(refusal), strings.Contains(why, "being terminated"): // its namespace is going, and takes it along
+		return why, nil
+	}
+	return why, errors.New(why)
+}
+
+func describeStopping(pod *corev1.Pod) string {
+	text := kube.Ref(pod) + " is stopping"
+	if due := pod.DeletionTimestamp; due != nil && time.Since(due.Time) > time.Minute {
+		text += fmt.Sprintf(", %d min past its grace period", int(time.Since(due.Time).Minutes()))
+	}
+	if len(pod.Finalizers) > 0 {
+		text += " (finalizers: " + strings.Join(pod.Finalizers, ", ") + ")"
+	}
+	return text
+}

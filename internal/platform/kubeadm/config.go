@@ -1,0 +1,165 @@
+package kubeadm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"nodelift/actions"
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/host"
+	"nodelift/internal/preflight"
+	"nodelift/internal/yamlmap"
+)
+
+// perHost lists the settings that kubeadm works out for each host by itself.
+var perHost = []string{"apiVersion", "containerRuntimeEndpoint", "resolvConf"}
+
+// differences returns the settings of config that base lacks or has otherwise. Settings left at
+// their zero value do not count, as each kubeadm release writes a different set of those.
+func differences(config, base yamlmap.Map) yamlmap.Map {
+	different := yamlmap.Map{}
+	for key, value := range config {
+		if set := withoutZeros(value); set != nil && !slices.Contains(perHost, key) && !reflect.DeepEqual(set, withoutZeros(base[key])) {
+			different[key] = value
+		}
+	}
+	return different
+}
+
+// withoutZeros keeps false and 0 at the top level, where kubeadm writes them only if someone set them.
+func withoutZeros(value any) any {
+	mapping, nested := value.(map[string]any)
+	if !nested {
+		if value == "" || value == "0s" {
+			return nil
+		}
+		return value
+	}
+	kept := map[string]any{}
+	for key, inner := range mapping {
+		if inner = withoutZeros(inner); inner != nil && inner != 0.0 && inner != "0" {
+			kept[key] = inner
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept
+}
+
+func parseShared(configMap *corev1.ConfigMap) (yamlmap.Map, error) {
+	if configMap == nil {
+		return nil, errors.New("the ConfigMap " + sharedConfig.String() + " does not exist")
+	}
+	shared, err := yamlmap.Parse(configMap.Data["kubelet"], configKind)
+	if err != nil {
+		return nil, fmt.Errorf("the ConfigMap %s: %w", sharedConfig, err)
+	}
+	return shared, nil
+}
+
+func readShared(ctx context.Context, n *actions.Node) (yamlmap.Map, error) {
+	configMap, err := n.API.ConfigMap(ctx, sharedConfig)
+	if err != nil {
+		return nil, err
+	}
+	return parseShared(configMap)
+}
+
+func (Platform) NodeConfig(in *preflight.Input, h *facts.Host) []finding.Finding {
+	config, err := yamlmap.Parse(h.Machine.Answers["config"].Text, configKind)
+	if err != nil {
+		f := preflight.Warning("the kubelet could not start again from %s: %v", configPath, err).WithRemedy("Restore it: kubeadm upgrade node phase kubelet-config")
+		if in.HasWork(h) {
+			f.Severity = finding.Blocker
+		}
+		return preflight.One(f)
+	}
+	if in.Operation != preflight.Upgrade || !in.HasWork(h) {
+		return preflight.One(preflight.OK("%s is sound", configPath))
+	}
+	shared, err := parseShared(in.API.ConfigMaps[sharedConfig])
+	if err != nil {
+		return preflight.One(preflight.Blocker("kubeadm cannot write %s: %v", configPath, err))
+	}
+	if own := differences(config, shared); len(own) > 0 {
+		return preflight.One(preflight.Planned("%s has settings of its own, which are put back after kubeadm rewrites it", configPath).
+			WithEvidence(own.String()).WithRemedy("To take the cluster's values instead, remove these from the file first."))
+	}
+	return preflight.One(preflight.OK("%s matches the cluster's ConfigMap", configPath))
+}
+
+func (Platform) Config(*actions.Node) actions.Config {
+	return actions.Config{Path: configPath, Why: "The kubelet cannot start without it.", Verify: yamlmap.VerifyKind(configKind)}
+}
+
+// upgradedConfig is the file as kubeadm must have left it: the cluster's settings, under the host's own.
+func upgradedConfig(n *actions.Node) actions.Config {
+	return actions.Config{
+		Path: configPath,
+		Why:  "The new kubelet must start from the cluster's settings, and from this host's own.",
+		Verify: func(ctx context.Context, content string) (string, error) {
+			config, err := yamlmap.Parse(content, configKind)
+			if err != nil {
+				return err.Error(), nil
+			}
+			expected, err := readShared(ctx, n)
+			if err != nil {
+				return "", err
+			}
+			intent, err := n.Intent(ctx)
+			if err != nil {
+				return "", err
+			}
+			maps.Copy(expected, intent.KubeletSettings)
+			if wrong := slices.Sorted(maps.Keys(differences(expected, config))); len(wrong) > 0 {
+				return "it has the wrong " + strings.Join(wrong, ", "), nil
+			}
+			return "", nil
+		},
+	}
+}
+
+// rememberOwnSettings backs the file up and records the host's own settings, before kubeadm overwrites them.
+func rememberOwnSettings(ctx context.Context, n *actions.Node) error {
+	intent, err := n.Intent(ctx)
+	if err != nil || intent.KubeletSettings != nil {
+		return err
+	}
+	content, err := n.Host.Output(ctx, host.Backup(intent.BackupDir(), configPath)+host.Cat(configPath))
+	if err != nil {
+		return err
+	}
+	config, err := yamlmap.Parse(content, configKind)
+	if err != nil {
+		return fmt.Errorf("%s: %w", configPath, err)
+	}
+	shared, err := readShared(ctx, n)
+	if err != nil {
+		return err
+	}
+	return n.Record(ctx, func(intent *host.Intent) { intent.KubeletSettings = differences(config, shared) })
+}
+
+func restoreOwnSettings(ctx context.Context, n *actions.Node) error {
+	intent, err := n.Intent(ctx)
+	if err != nil || len(intent.KubeletSettings) == 0 {
+		return err
+	}
+	return n.Edit(ctx, host.Edit{Path: configPath, Change: func(old string) (string, error) {
+		config, err := yamlmap.Parse(old, configKind)
+		if err != nil {
+			return "", err
+		}
+		maps.Copy(config, intent.KubeletSettings)
+		return config.String(), nil
+	}})
+}

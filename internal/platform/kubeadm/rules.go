@@ -1,0 +1,54 @@
+package kubeadm
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/preflight"
+)
+
+func (Platform) Unsupported(in *preflight.Input, h *facts.Host) []finding.Finding {
+	if file := flag(h.Machine, "config"); file != "" && file != configPath {
+		return preflight.One(preflight.Blocker("the kubelet loads %s, which kubeadm does not manage", file).
+			WithRemedy("Upgrade this host with the tool that built it, such as Kubespray."))
+	}
+	if in.Operation == preflight.Upgrade && (h.Machine.Installed["kubelet"] == "" || h.Machine.Installed["kubeadm"] == "") && h.Machine.Intent == nil {
+		return preflight.One(preflight.Blocker("kubeadm and the kubelet are not installed from apt packages").
+			WithRemedy("nodelift upgrades kubeadm hosts through apt only. Upgrade this host as it was installed."))
+	}
+	return nil
+}
+
+func (Platform) SwapMustGo(_ *preflight.Input, h *facts.Host) (bool, string) {
+	if h.Machine.Kubelet.KeepsSwap {
+		return false, "The kubelet is set to accept swap (failSwapOn: false)."
+	}
+	return true, "With swap on, the kubelet exits at its next start, however long it has run."
+}
+
+func (Platform) PackageNames(_ *preflight.Input, h *facts.Host) []string {
+	if h.Machine.Installed["kubectl"] == "" {
+		return []string{"kubeadm", "kubelet"}
+	}
+	return []string{"kubeadm", "kubelet", "kubectl"}
+}
+
+func (Platform) PackageRemedy(in *preflight.Input, h *facts.Host) string {
+	if files := strings.Fields(h.Machine.Answers["apt-sources"].Text); len(files) > 0 {
+		return fmt.Sprintf("Each minor has its own repository. Make the URL in %s name v%s, then run apt-get update.", strings.Join(files, " and "), in.Target.Minor())
+	}
+	return fmt.Sprintf("Add an apt source that has %s, then run apt-get update.", in.Target)
+}
+
+// DiskNeed allows for the packages, and on a control plane for its images and two copies of etcd: ours and kubeadm's.
+func (Platform) DiskNeed(h *facts.Host, path string) int64 {
+	const packageSpace, imageSpace = 512 << 20, 1 << 30
+	if path != "/var" || !h.Roles.ControlPlane {
+		return packageSpace
+	}
+	etcdSize, _ := strconv.ParseInt(h.Machine.Answers.Line("etcd-size"), 10, 64)
+	return packageSpace + imageSpace + 2*etcdSize
+}

@@ -1,0 +1,83 @@
+package kubeadm
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"nodelift/actions"
+	"nodelift/internal/event"
+	"nodelift/internal/host"
+	"nodelift/internal/plan"
+	"nodelift/internal/platform"
+	"nodelift/internal/preflight"
+	"nodelift/internal/wait"
+)
+
+var stackedEtcd = actions.EtcdFiles{
+	URL:  "https://127.0.0.1:2379",
+	CA:   "/etc/kubernetes/pki/etcd/ca.crt",
+	Cert: "/etc/kubernetes/pki/etcd/healthcheck-client.crt",
+	Key:  "/etc/kubernetes/pki/etcd/healthcheck-client.key",
+}
+
+func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
+	h := n.Facts
+	wanted, _ := in.Packages(h)
+	// With more than one control-plane host, apply has been run by hand: see Path.
+	applies := h.Roles.ControlPlane && len(in.ControlPlane()) == 1
+	swapMustGo, _ := p.SwapMustGo(in, h)
+	// The slow apply goes before the cordon, unless swap is on: kubeadm may restart a control plane's kubelet.
+	early := applies && (!swapMustGo || len(h.Machine.Swap.Active) == 0)
+
+	installKubeadm := n.Install("kubeadm", wanted[:1], "kubeadm has to be new before the kubelet is. Nothing that runs is touched.")
+	installKubeadm.Commits = false
+	upgrade := runKubeadm(n, applies)
+	upgrade.Commits = !early
+	return platform.Work{
+		InService: slices.Concat(
+			platform.When(applies && hasStackedEtcd(h) && apiServerVersion(h).Before(in.Target), n.EtcdSnapshot(stackedEtcd)),
+			[]plan.Step{installKubeadm},
+			platform.When(early, upgrade),
+		),
+		Drained: append(platform.When(!early, upgrade),
+			n.Install("packages", wanted[1:], "The kubelet changes only on a drained node. Holds are put back as they were."),
+			n.ConfigWait(upgradedConfig(n)),
+		),
+	}
+}
+
+func runKubeadm(n *actions.Node, applies bool) plan.Step {
+	command, why := "kubeadm upgrade node", "It writes the kubelet's configuration for the new version."
+	if applies {
+		command = "kubeadm upgrade apply --yes v" + n.Target.String()
+		why = "It replaces etcd, the API server, the controller manager and the scheduler in turn. The API is away at times, and workloads keep running."
+	}
+	return n.Once(plan.Step{
+		Step: event.Step{ID: "kubeadm-upgrade", What: "Run " + command, Why: why},
+		Do: func(ctx context.Context, report wait.Reporter) error {
+			if err := rememberOwnSettings(ctx, n); err != nil {
+				return err
+			}
+			err := n.Host.Detach(ctx, report, host.Command{Name: "kubeadm-upgrade", For: "kubeadm to end", Script: command, Timeout: actions.CommandTimeout})
+			if _, failed := errors.AsType[*host.ExitError](err); err != nil && !failed {
+				return err // it may still be running
+			}
+			return errors.Join(err, restoreOwnSettings(ctx, n))
+		},
+	})
+}
+
+func (Platform) Notes(in *preflight.Input, nodes []*actions.Node) []string {
+	if !slices.ContainsFunc(nodes, func(n *actions.Node) bool { return n.Facts.Roles.ControlPlane }) {
+		return nil
+	}
+	notes := []string{
+		"kubeadm rebuilds the static pod manifests from its ConfigMap: edits made to them by hand are lost, with a copy in /etc/kubernetes/tmp.",
+		"The network plugin and the container runtime are not upgraded.",
+	}
+	if len(in.ControlPlane()) == 1 {
+		notes = append(notes, "There is one control-plane host, so the API is away for a few minutes.")
+	}
+	return notes
+}
