@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"nodelift/internal/preflight"
+	"nodelift/internal/session"
+)
+
+func newRootCommand() *cobra.Command {
+	f := &flags{}
+	root := &cobra.Command{
+		Use:   "nodelift",
+		Short: "Upgrade OpenShift 3.x and kubeadm clusters over SSH, from their Ansible inventory",
+		Long: `nodelift checks every host, shows its plan, and then walks through the upgrade one proved step at a time.
+
+With no command it is the assistant. Without a foreground terminal that is "upgrade", or "check" when there is no --to.`,
+		Example:       "  nodelift demo\n  nodelift -i hosts --to 3.10\n  nohup nodelift upgrade -i hosts --to 1.33 --yes > upgrade.log &",
+		Version:       buildVersion(),
+		Args:          cobra.NoArgs,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if f.to == "" && !f.showsUI() {
+				return f.run(cmd, session.Check, preflight.Upgrade)
+			}
+			return f.run(cmd, session.Apply, preflight.Upgrade)
+		},
+	}
+	f.addTarget(root)
+	f.addCluster(root)
+	root.AddCommand(
+		f.clusterCommand(session.Check, preflight.Upgrade, &cobra.Command{
+			Use:     "check",
+			Short:   "Run preflight on every host, for --to or the next version",
+			Example: "  nodelift check -i hosts\n  nodelift check -i hosts --to 3.10 -o json",
+		}),
+		f.clusterCommand(session.Plan, preflight.Upgrade, &cobra.Command{
+			Use:     "plan",
+			Short:   "Show every step on every host, with file diffs",
+			Example: "  nodelift plan -i hosts --to 1.33",
+			PreRunE: f.needTarget,
+		}),
+		f.clusterCommand(session.Apply, preflight.Upgrade, &cobra.Command{
+			Use:     "upgrade",
+			Short:   "Upgrade the cluster, or continue an upgrade where it stands",
+			Example: "  nodelift upgrade -i hosts --to 3.10\n  nodelift upgrade -i hosts --to 1.33 --yes -o json",
+			PreRunE: f.needTarget,
+		}),
+		f.clusterCommand(session.Apply, preflight.Roll, &cobra.Command{
+			Use:     "roll",
+			Short:   "Drain, restart and prove each node in turn, with no version change",
+			Example: "  nodelift roll -i hosts --limit nodes --max-unavailable 20%",
+		}),
+		newInventoryCommand(f),
+		newDemoCommand(f),
+	)
+	return root
+}
+
+func (f *flags) clusterCommand(mode session.Mode, operation string, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd, mode, operation) }
+	if operation == preflight.Upgrade {
+		f.addTarget(cmd)
+	}
+	f.addCluster(cmd)
+	return cmd
+}
+
+func (f *flags) needTarget(cmd *cobra.Command, _ []string) error {
+	if f.to == "" {
+		return errors.New(cmd.Name() + " needs --to VERSION; `nodelift check` names the next one")
+	}
+	return nil
+}

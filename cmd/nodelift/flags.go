@@ -1,0 +1,123 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"nodelift/actions"
+	"nodelift/internal/drain"
+	"nodelift/internal/session"
+	"nodelift/internal/terminal"
+	"nodelift/inventory"
+)
+
+// flags holds the command line. All commands share it, so one set of flags serves check, plan and upgrade.
+type flags struct {
+	sources, extraVars, vaultPasswordFiles []string
+	limit                                  string
+	output                                 outputFormat
+
+	connection                            inventory.ConnectionFlags
+	forks                                 int
+	askPass, askBecomePass                bool
+	passwordFile, becomePasswordFile      string
+	kubeconfig, to, stateDir              string
+	yes, headless                         bool
+	maxUnavailable                        session.Share
+	settings                              actions.Settings
+	emptyDirs, unmanagedPods, ignoreCheck []string
+}
+
+func (f *flags) showsUI() bool { return !f.headless && !f.output.json && terminal.Interactive() }
+
+func (f *flags) addTarget(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.to, "to", "", "target `version`, such as 3.10, 1.33 or 1.33.4")
+}
+
+func (f *flags) addInventory(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.StringArrayVarP(&f.sources, "inventory", "i", nil, "inventory `file`, directory or comma list of hosts; may repeat")
+	set.StringVarP(&f.limit, "limit", "l", "", "only the hosts that match this Ansible `pattern`")
+	set.StringArrayVarP(&f.extraVars, "extra-vars", "e", nil, "`variables` as key=value, JSON or @file; may repeat")
+	set.StringArrayVar(&f.vaultPasswordFiles, "vault-password-file", nil, "`file` with a vault password; may repeat")
+}
+
+func (f *flags) addOutput(cmd *cobra.Command) {
+	cmd.Flags().VarP(&f.output, "output", "o", "output format")
+}
+
+func (f *flags) addCluster(cmd *cobra.Command) {
+	f.addInventory(cmd)
+	f.addRun(cmd)
+	set := cmd.Flags()
+	set.StringVarP(&f.connection.User, "user", "u", "", "connect as this `user`")
+	set.StringVar(&f.connection.PrivateKey, "private-key", "", "connect with this key `file`")
+	set.StringVar(&f.connection.SSHCommonArgs, "ssh-common-args", "", "`arguments` as for ssh, such as '-J bastion'")
+	set.IntVarP(&f.forks, "forks", "f", 0, "most SSH handshakes at once (the default suits hundreds of hosts)")
+	set.BoolVarP(&f.askPass, "ask-pass", "k", false, "ask for the SSH password")
+	set.StringVar(&f.passwordFile, "connection-password-file", "", "`file` with the SSH password")
+	set.BoolVarP(&f.askBecomePass, "ask-become-pass", "K", false, "ask for the sudo password")
+	set.StringVar(&f.becomePasswordFile, "become-password-file", "", "`file` with the sudo password")
+	set.StringVar(&f.kubeconfig, "kubeconfig", "", "reach the API with this `file`, and not through a control-plane host")
+}
+
+func (f *flags) addRun(cmd *cobra.Command) {
+	f.addOutput(cmd)
+	set := cmd.Flags()
+	set.BoolVarP(&f.yes, "yes", "y", false, "consent to the whole plan")
+	set.BoolVar(&f.headless, "headless", false, "plain lines and no questions, even on a terminal")
+	set.Var(&f.maxUnavailable, "max-unavailable", "workers out of service at once (default openshift_upgrade_nodes_serial, else 1)")
+	set.StringSliceVar(&f.emptyDirs, drain.EmptyDirFlag, nil, "consent to losing emptyDir data: all, or that of these `namespace/workload`s")
+	set.StringSliceVar(&f.unmanagedPods, drain.UnmanagedFlag, nil, "consent to losing pods that nothing recreates: all, or these `namespace/pod`s")
+	set.Lookup(drain.EmptyDirFlag).NoOptDefVal = drain.Everything
+	set.Lookup(drain.UnmanagedFlag).NoOptDefVal = drain.Everything
+	f.settings.ConfigTimeout, f.settings.ReadyTimeout = 10*time.Minute, 5*time.Minute
+	set.Var((*span)(&f.settings.DrainTimeout), "drain-timeout", "deadline of a drain (default the longest grace period plus 10m)")
+	set.Var((*span)(&f.settings.ConfigTimeout), "config-timeout", "deadline for a node's configuration file")
+	set.Var((*span)(&f.settings.ReadyTimeout), "ready-timeout", "deadline for a node, and for its workloads, to be Ready")
+	set.Var((*span)(&f.settings.Settle), "settle", "how long a restarted service must stay up (default its restart delay plus 1s)")
+	set.StringSliceVar(&f.ignoreCheck, "ignore-check", nil, "go on despite the blockers of this `check`; may repeat")
+	set.StringVar(&f.stateDir, "state-dir", "", "`directory` for journals (default $XDG_STATE_HOME/nodelift)")
+}
+
+// span is a duration above zero.
+type span time.Duration
+
+func (s *span) Set(text string) error {
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return fmt.Errorf("%q is not a duration such as 200ms, 30s or 10m", text)
+	}
+	*s = span(d)
+	return nil
+}
+
+func (s *span) String() string {
+	if *s == 0 {
+		return ""
+	}
+	return time.Duration(*s).String()
+}
+
+func (*span) Type() string { return "duration" }
+
+type outputFormat struct{ json bool }
+
+func (o *outputFormat) Set(text string) error {
+	if text != "text" && text != "json" {
+		return fmt.Errorf("%q is neither text nor json", text)
+	}
+	o.json = text == "json"
+	return nil
+}
+
+func (o *outputFormat) String() string {
+	if o.json {
+		return "json"
+	}
+	return "text"
+}
+
+func (*outputFormat) Type() string { return "text|json" }

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"nodelift/internal/event"
+	"nodelift/internal/plain"
+	"nodelift/internal/session"
+	"nodelift/tui"
+)
+
+// run joins a session to the front end that suits the terminal, and turns its result into an exit code.
+func (f *flags) run(cmd *cobra.Command, mode session.Mode, operation string) error {
+	config, err := f.sessionConfig(cmd, mode, operation)
+	if err != nil {
+		return err
+	}
+	s := session.New(cmd.Context(), config)
+	signals := handleSignals(s.Desk, config.Guided)
+	var result event.Result
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		result = s.Run()
+	}()
+
+	if config.Guided {
+		showUI(s, finished, signals.leave, config.Yes)
+	} else {
+		render := f.renderer(mode)
+		if config.CanPrompt {
+			render = withPrompts(render, s.Desk)
+		}
+		plain.Follow(s.Log, os.Stdout, render)
+	}
+	<-finished
+	return exitFor(result, signals)
+}
+
+func (f *flags) renderer(mode session.Mode) plain.Renderer {
+	switch {
+	case !f.output.json:
+		return plain.Lines(mode == session.Apply)
+	case mode == session.Apply:
+		return plain.JSONLines(os.Stderr)
+	}
+	return plain.JSONReport(os.Stderr)
+}
+
+// showUI runs the terminal UI, and leaves the run's recap behind as plain text.
+// The end screen waits for a key only when someone is known to be there.
+func showUI(s *session.Session, finished, signalled <-chan struct{}, unattended bool) {
+	ctx, closeUI := context.WithCancel(context.Background())
+	defer closeUI()
+	go func() {
+		<-finished
+		if !unattended {
+			<-signalled
+		}
+		closeUI()
+	}()
+	if err := tui.Run(ctx, s.Log, s.Desk); err != nil && ctx.Err() == nil {
+		fmt.Fprintln(os.Stderr, "nodelift: the terminal UI ended:", err)
+		s.Desk.Unattended()
+	}
+	plain.Follow(s.Log, os.Stdout, plain.Closing())
+}
+
+func exitFor(result event.Result, signals *signalHandler) error {
+	switch result {
+	case event.Succeeded:
+		return nil
+	case event.NeedsConsent:
+		return exitCode(exitUsage)
+	case event.Blocked:
+		return exitCode(exitBlocked)
+	case event.Busy:
+		return exitCode(exitBusy)
+	case event.Stopped:
+		return exitCode(exitSignalBase + signals.cause())
+	}
+	return exitCode(exitFailed)
+}

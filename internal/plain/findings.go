@@ -1,0 +1,70 @@
+package plain
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"nodelift/internal/finding"
+	"nodelift/internal/words"
+)
+
+const (
+	mostHosts    = 6
+	mostEvidence = 3
+)
+
+// writeFindings writes what is not ok, worst first, and once for the hosts that share it.
+func writeFindings(w io.Writer, findings []finding.Finding) {
+	var kinds []finding.Finding
+	alike := map[finding.Finding][]finding.Finding{}
+	for _, f := range finding.WorstFirst(findings) {
+		if f.Severity == finding.OK || f.Unchecked {
+			continue
+		}
+		kind := f
+		kind.Host, kind.Evidence = "", ""
+		if alike[kind] == nil {
+			kinds = append(kinds, kind)
+		}
+		alike[kind] = append(alike[kind], f)
+	}
+	for _, kind := range kinds {
+		writeAlike(w, alike[kind])
+	}
+}
+
+func writeAlike(w io.Writer, findings []finding.Finding) {
+	first := findings[0]
+	label := strings.ToUpper(string(first.Severity))
+	if first.Waived {
+		label = "IGNORED"
+	}
+	hosts := make([]string, len(findings))
+	for i, f := range findings {
+		hosts[i] = cmp.Or(f.Host, "cluster")
+	}
+	fmt.Fprintf(w, "\n%s  %s: %s\n  on: %s\n", label, first.Check, first.Summary, words.List(hosts, mostHosts))
+
+	if !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Evidence != first.Evidence }) {
+		writeIndented(w, "    ", first.Evidence)
+	} else {
+		// Every blocker's evidence is needed to mend it.
+		shown := len(findings)
+		if first.Severity != finding.Blocker {
+			shown = min(shown, mostEvidence)
+		}
+		for _, f := range findings[:shown] {
+			writeIndented(w, "    "+f.Host+": ", f.Evidence)
+		}
+	}
+	writeIndented(w, "  remedy: ", first.Remedy)
+}
+
+func writeIndented(w io.Writer, prefix, text string) {
+	if text != "" {
+		fmt.Fprintln(w, words.Indent(prefix, text))
+	}
+}

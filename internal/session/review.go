@@ -1,0 +1,135 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"nodelift/actions"
+	"nodelift/internal/event"
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/lock"
+	"nodelift/internal/plan"
+	"nodelift/internal/platform"
+	"nodelift/internal/preflight"
+	"nodelift/internal/words"
+)
+
+// freshFor is how long facts may be acted on without gathering them again.
+const freshFor = 2 * time.Minute
+
+// review is one round of preflight, and the plan that follows from it.
+type review struct {
+	in       *preflight.Input
+	findings []finding.Finding
+	made     time.Time
+	// plan is nil when blockers leave nothing to plan from.
+	plan *plan.Plan
+	// repairOnly is true for a plan that only finishes the nodes that an earlier run left out of service.
+	// Blockers count after that: a half-done node must not block its own repair.
+	repairOnly bool
+}
+
+func (r *review) blocked() bool {
+	return finding.Count(r.findings, finding.Blocker) > 0 && !r.repairOnly
+}
+
+func (r *review) verdict() error {
+	if finding.Count(r.findings, finding.Blocker) > 0 {
+		return errBlocked
+	}
+	return nil
+}
+
+func (r *review) isStale() bool { return time.Since(r.made) > freshFor }
+
+func (r *review) samePlanAs(agreed *review) bool {
+	return agreed != nil && !r.blocked() && reflect.DeepEqual(r.plan.View(), agreed.plan.View())
+}
+
+func (s *Session) review() (*review, error) {
+	s.Log.Emit(event.Event{Type: event.PreflightStarted, Message: "checking " + words.Count(len(s.config.Selected), "host")})
+	in, err := s.survey()
+	if err != nil {
+		return nil, err
+	}
+	if s.config.Mode == Apply && s.api != nil {
+		// What another run is in the middle of would only look like faults.
+		if held, busy := errors.AsType[*lock.HeldError](lock.New(s.api.client, s.id).Peek(s.Desk.Working)); busy {
+			return nil, held
+		}
+	}
+	r := &review{in: in, findings: preflight.All(in), made: time.Now()}
+	s.Log.Emit(event.Event{Type: event.PreflightDone, Message: tally(r.findings), Run: s.describe(in), Findings: r.findings})
+	if s.config.Mode != Check {
+		s.makePlan(r)
+	}
+	return r, nil
+}
+
+func (s *Session) makePlan(r *review) {
+	unplannable := preflight.Unplannable(r.findings)
+	if r.in.API == nil || unplannable[""] {
+		return
+	}
+	hosts := slices.DeleteFunc(r.in.SelectedNodes(), func(h *facts.Host) bool { return !r.in.HasWork(h) || unplannable[h.Name] })
+	if marked := slices.DeleteFunc(slices.Clone(hosts), func(h *facts.Host) bool { return h.Mark() == nil }); len(marked) > 0 && r.blocked() && s.config.Mode == Apply {
+		hosts, r.repairOnly = marked, true
+	} else if len(unplannable) > 0 {
+		return
+	}
+
+	run := &actions.Run{
+		Settings: s.config.Settings, ID: s.id, Operation: r.in.Operation, Target: r.in.Target,
+		Layout: s.layout, API: s.api.client, Mirror: s.api.mirror,
+	}
+	connections := map[string]*member{}
+	workers := 0
+	for _, m := range s.hosts {
+		if connections[m.Name] = m; m.selected && m.Roles().Worker {
+			workers++
+		}
+	}
+	nodes := make([]*actions.Node, len(hosts))
+	for i, h := range hosts {
+		nodes[i] = run.Node(h, connections[h.Name].connection)
+	}
+	r.plan = platform.Plan(s.platform, r.in, nodes, s.config.MaxUnavailable.Of(workers))
+	if r.repairOnly {
+		r.plan.Notes = append(r.plan.Notes, "This only finishes what an earlier run left out of service. The cluster is checked again after that.")
+	}
+	s.Log.Emit(event.Event{Type: event.Planned, Message: "work on " + words.Count(len(nodes), "host"), Plan: r.plan.View()})
+}
+
+// tally counts the findings that are not ok.
+func tally(findings []finding.Finding) string {
+	return fmt.Sprintf("%s, %s, %d planned", words.Count(finding.Count(findings, finding.Blocker), "blocker"),
+		words.Count(finding.Count(findings, finding.Warning), "warning"), finding.Count(findings, finding.Planned))
+}
+
+// headline names a host's checks that are not ok, by severity.
+func headline(findings []finding.Finding) string {
+	var parts []string
+	for _, severity := range []finding.Severity{finding.Blocker, finding.Warning, finding.Planned} {
+		var checks []string
+		for _, f := range findings {
+			if f.Severity == severity && !f.Unchecked {
+				checks = append(checks, f.Check)
+			}
+		}
+		if len(checks) > 0 {
+			parts = append(parts, string(severity)+": "+strings.Join(slices.Compact(checks), ", "))
+		}
+	}
+	switch {
+	case len(parts) > 0:
+		return strings.Join(parts, "; ")
+	case slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Unchecked }):
+		return "not checked"
+	}
+	return "ok"
+}

@@ -1,0 +1,186 @@
+// Package session is one run from inventory to outcome: facts, findings, plan, consent, engine.
+// It tells of itself only through events.
+package session
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"nodelift/internal/engine"
+	"nodelift/internal/event"
+	"nodelift/internal/facts"
+	"nodelift/internal/journal"
+	"nodelift/internal/platform"
+	"nodelift/internal/platform/kubeadm"
+	"nodelift/internal/platform/openshift"
+	"nodelift/internal/preflight"
+	"nodelift/internal/remote"
+	"nodelift/inventory"
+)
+
+// Session is one run.
+type Session struct {
+	Log  *event.Log
+	Desk *engine.Desk
+
+	config   Config
+	id       string
+	platform platform.Platform
+	layout   facts.Layout
+	pool     *remote.Pool
+	hosts    []*member
+	nodes    *nodeBoard
+
+	// These are set as the run gets that far.
+	api     *apiAccess
+	journal *journal.Journal
+	recaps  recaps
+}
+
+// member is a host that the run talks to.
+type member struct {
+	*inventory.Host
+	selected bool
+	address  string
+	// connection is nil when the inventory's settings for it cannot be used, and err then says why.
+	connection *remote.Host
+	err        error
+}
+
+// New prepares a session. It contacts nothing.
+func New(ctx context.Context, config Config) *Session {
+	secrets := append(config.Inventory.Secrets(), config.Connection.Password, config.Connection.BecomePassword)
+	s := &Session{
+		Log:      event.NewLog(event.NewScrubber(secrets)),
+		config:   config,
+		id:       time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]),
+		platform: kubeadm.Platform{},
+		recaps:   recaps{},
+	}
+	s.Desk = engine.NewDesk(ctx, s.Log)
+	if config.Inventory.IsOpenShift() {
+		s.platform = openshift.New(config.Inventory.Hosts())
+	}
+	s.layout = s.platform.Layout()
+	s.nodes = newNodeBoard(s.Log, s.layout)
+
+	options := remote.Options{Forks: config.Forks}
+	if config.CanPrompt {
+		options.Prompter = prompter{s.Desk}
+	}
+	s.pool = remote.NewPool(options)
+	selected := map[*inventory.Host]bool{}
+	for _, h := range config.Selected {
+		selected[h] = true
+	}
+	for _, h := range config.Inventory.Hosts() {
+		// The control plane is asked even when it is not selected: it gives the API, and bounds the target.
+		if selected[h] || h.Roles().ControlPlane {
+			s.hosts = append(s.hosts, s.newMember(h, selected[h]))
+		}
+	}
+	return s
+}
+
+func (s *Session) newMember(h *inventory.Host, selected bool) *member {
+	settings, err := h.Connection(s.config.Connection)
+	m := &member{Host: h, selected: selected, address: settings.Address, err: err}
+	if err == nil {
+		m.connection = s.pool.Host(settings)
+	}
+	return m
+}
+
+// Run goes as far as the mode and the operator allow, and ends with a RunFinished event.
+func (s *Session) Run() event.Result {
+	defer s.pool.Close()
+	defer s.Desk.Abandon(nil)
+	s.Log.Emit(event.Event{Type: event.RunStarted, Message: "run " + s.id, Run: s.describe(nil)})
+
+	message, outcome := s.conclude(s.run())
+	if s.journal != nil {
+		outcome.Journal = s.journal.Path()
+	}
+	s.Log.Emit(event.Event{Type: event.RunFinished, Message: message, Outcome: &outcome})
+	if s.journal != nil {
+		_ = s.journal.Close() // the work is done, and the front end has every event
+	}
+	return outcome.Result
+}
+
+var (
+	errBlocked      = errors.New("blocked")
+	errNeedsConsent = errors.New("needs consent")
+)
+
+// run returns the latest review, which is nil only if the first one was cut short.
+func (s *Session) run() (*review, error) {
+	var latest, agreed *review
+	for {
+		r, err := s.review()
+		if err != nil {
+			return latest, err
+		}
+		latest = r
+		if s.config.Mode != Apply || (!r.blocked() && r.plan.Empty()) {
+			return r, r.verdict()
+		}
+		if !r.samePlanAs(agreed) {
+			approved, err := s.seekConsent(r)
+			if err != nil {
+				return r, err
+			}
+			if agreed = nil; !approved {
+				continue
+			}
+			// Facts go stale while someone reads a plan. The consent holds if fresh ones give the same plan.
+			if agreed = r; r.isStale() && !s.config.Yes {
+				continue
+			}
+		}
+		if err := s.execute(r); err != nil || !r.repairOnly {
+			return r, err
+		}
+		agreed = nil
+	}
+}
+
+// seekConsent returns false when the operator wants the cluster checked again.
+func (s *Session) seekConsent(r *review) (bool, error) {
+	question := event.Event{Message: "Go ahead with this plan?", Question: &event.Question{Kind: event.AskPlan}}
+	switch {
+	case r.blocked() && (!s.config.Guided || s.config.Yes):
+		return false, errBlocked
+	case r.blocked():
+		question = event.Event{Message: "Preflight found blockers.", Question: &event.Question{Kind: event.AskBlocked}}
+	case s.config.Yes:
+		s.Desk.ApproveAll()
+		return true, nil
+	case !s.config.Guided:
+		return false, errNeedsConsent
+	}
+	answer, err := s.Desk.Ask(question)
+	if err != nil && r.blocked() {
+		err = errBlocked
+	}
+	return answer.Choice == event.ChooseYes && !r.blocked(), err
+}
+
+func (s *Session) describe(in *preflight.Input) *event.Run {
+	run := &event.Run{ID: s.id, Operation: s.config.Operation, Platform: s.platform.Name(), To: s.config.To.String(), Checks: preflight.HostCheckIDs()}
+	if in != nil {
+		run.From, run.To = in.Oldest().String(), in.Target.String()
+	}
+	first := max(0, slices.IndexFunc(s.hosts, func(m *member) bool { return m.Roles().ControlPlane }))
+	run.Cluster = s.hosts[first].Name
+	for _, m := range s.hosts {
+		if m.selected {
+			run.Hosts = append(run.Hosts, event.Host{Name: m.Name, Role: m.Roles().String(), IsNode: m.Roles().IsNode()})
+		}
+	}
+	return run
+}
