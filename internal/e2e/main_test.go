@@ -1,0 +1,137 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"nodelift/internal/event"
+	"nodelift/internal/finding"
+)
+
+// binary is the program under test.
+var binary string
+
+func TestMain(m *testing.M) {
+	code, err := buildAndRun(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.Exit(code)
+}
+
+func buildAndRun(m *testing.M) (int, error) {
+	dir, err := os.MkdirTemp("", "nodelift-e2e-")
+	if err != nil {
+		return 1, err
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "nodelift")
+	if output, err := exec.Command("go", "build", "-o", binary, "nodelift/cmd/nodelift").CombinedOutput(); err != nil {
+		return 1, fmt.Errorf("%w\n%s", err, output)
+	}
+	// The developer's own journals, agent and Ansible settings stay out of it.
+	config := filepath.Join(dir, "ansible.cfg")
+	err = errors.Join(os.WriteFile(config, nil, 0o600), os.Setenv("ANSIBLE_CONFIG", config), os.Setenv("XDG_STATE_HOME", dir), os.Unsetenv("SSH_AUTH_SOCK"))
+	if err != nil {
+		return 1, err
+	}
+	return m.Run(), nil
+}
+
+// ran is a finished run of the program.
+type ran struct {
+	t              *testing.T
+	code           int
+	stdout, stderr string
+}
+
+func nodelift(t *testing.T, args ...string) ran {
+	t.Helper()
+	return finish(t, exec.CommandContext(t.Context(), binary, args...))
+}
+
+func finish(t *testing.T, cmd *exec.Cmd) ran {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return ran{t, cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+func (r ran) exits(code int) ran {
+	r.t.Helper()
+	if r.code != code {
+		r.t.Fatalf("exit code %d, want %d\n%s%s", r.code, code, r.stdout, r.stderr)
+	}
+	return r
+}
+
+func (r ran) says(texts ...string) ran {
+	r.t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.stdout+r.stderr, text) {
+			r.t.Errorf("the output lacks %q:\n%s%s", text, r.stdout, r.stderr)
+		}
+	}
+	return r
+}
+
+// events reads the output of upgrade or roll with -o json.
+func (r ran) events() (events []event.Event) {
+	r.t.Helper()
+	for line := range strings.Lines(r.stdout) {
+		var e event.Event
+		if err := json.Unmarshal([]byte(line), &e); err != nil {
+			r.t.Fatalf("%v in %q", err, line)
+		}
+		events = append(events, e)
+	}
+	return events
+}
+
+// eventsOf picks the events of one type, on one host unless host is empty.
+func (r ran) eventsOf(kind event.Type, host string) []event.Event {
+	r.t.Helper()
+	return slices.DeleteFunc(r.events(), func(e event.Event) bool { return e.Type != kind || (host != "" && e.Host != host) })
+}
+
+// stepsStarted lists the steps that began on a host, or on any if host is empty.
+func (r ran) stepsStarted(host string) (steps []string) {
+	r.t.Helper()
+	for _, e := range r.eventsOf(event.StepStarted, host) {
+		steps = append(steps, e.Step)
+	}
+	return steps
+}
+
+// findings reads the output of check with -o json.
+func (r ran) findings() []finding.Finding {
+	r.t.Helper()
+	var report struct{ Findings []finding.Finding }
+	if err := json.Unmarshal([]byte(r.stdout), &report); err != nil {
+		r.t.Fatalf("%v in %q", err, r.stdout)
+	}
+	return report.Findings
+}
+
+// worst returns a check's worst finding on a host.
+func (r ran) worst(check, host string) finding.Finding {
+	r.t.Helper()
+	for _, f := range finding.WorstFirst(r.findings()) {
+		if f.Check == check && f.Host == host {
+			return f
+		}
+	}
+	r.t.Fatalf("no %s finding on %q:\n%s", check, host, r.stdout)
+	return finding.Finding{}
+}
