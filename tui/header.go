@@ -34,16 +34,16 @@ func (m *model) versions() string {
 }
 
 func (m *model) tabs() string {
-	var tabs string
+	var tabs strings.Builder
 	for s := range screenCount {
 		switch {
 		case s == m.screen:
-			tabs += inverse.Render("[" + s.String() + "]")
+			tabs.WriteString(inverse.Render("[" + s.String() + "]"))
 		case m.reached(s):
-			tabs += " " + s.String() + " "
+			tabs.WriteString(" " + s.String() + " ")
 		}
 	}
-	return tabs
+	return tabs.String()
 }
 
 func (m *model) phaseName() string {

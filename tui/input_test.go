@@ -219,14 +219,15 @@ func TestScrollingStopsAtBothEnds(t *testing.T) {
 }
 
 func TestTheManualListsTheBindings(t *testing.T) {
-	want := "| Key | Does | Enter confirms |\n|---|---|---|\n"
+	rows := []string{"| Key | Does | Enter confirms |", "|---|---|---|"}
 	for _, b := range bindings() {
 		confirmed := "no"
 		if b.confirm != nil {
 			confirmed = "yes"
 		}
-		want += "| `" + b.Help().Key + "` | " + b.about + " | " + confirmed + " |\n"
+		rows = append(rows, "| `"+b.Help().Key+"` | "+b.about+" | "+confirmed+" |")
 	}
+	want := strings.Join(rows, "\n") + "\n"
 	manual, err := os.ReadFile("../docs/ui.md")
 	if err != nil {
 		t.Fatal(err)

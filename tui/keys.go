@@ -6,6 +6,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 
 	"nodelift/internal/event"
+	"nodelift/internal/words"
 )
 
 // binding is one thing that the operator can do. Input, the footer, the help page and the table in
@@ -61,7 +62,7 @@ func answerBindings() []binding {
 		Binding: keys("a", "all the rest", "a"), about: "Run all the rest without asking", footer: footerLeft,
 		refusal: needs("no step is proposed", event.AskStep), do: choose(event.ChooseAll),
 		confirm: func(m *model) string {
-			return "Run all the rest (" + plural(m.steps-m.stepsOver, "step") + ") without asking?"
+			return "Run all the rest (" + words.Count(m.steps-m.stepsOver, "step") + ") without asking?"
 		},
 	}, {
 		Binding: keys("r", "retry", "r"), about: "Retry the step that failed", footer: footerLeft,

@@ -9,6 +9,7 @@ import (
 
 	"nodelift/internal/event"
 	"nodelift/internal/finding"
+	"nodelift/internal/words"
 )
 
 // walkPanelHeight holds a wait or a proposed step, so that the screen stays still from one to the next.
@@ -37,7 +38,7 @@ func (m *model) panel() []string {
 	}
 
 	if limit := m.height/2 - 2; len(lines) > limit {
-		omitted := ellipsis + " " + plural(len(lines)-limit+1, "more line")
+		omitted := ellipsis + " " + words.Count(len(lines)-limit+1, "more line")
 		if m.consented {
 			omitted += " in the host's details"
 		}
@@ -98,7 +99,7 @@ func (m *model) tally() string {
 		case severity == finding.OK:
 			counts = append(counts, fmt.Sprintf("%s %d ok", mark, n))
 		default:
-			counts = append(counts, mark.String()+" "+plural(n, mark.word))
+			counts = append(counts, mark.String()+" "+words.Count(n, mark.word))
 		}
 	}
 	return strings.Join(counts, "   ")

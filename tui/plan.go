@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"nodelift/internal/event"
+	"nodelift/internal/words"
 )
 
 const (
@@ -50,14 +51,10 @@ func generalise(job event.Job) []event.Step {
 }
 
 func (g group) title() string {
-	switch n := len(g.hosts); {
-	case n == 1:
+	if len(g.hosts) == 1 {
 		return g.hosts[0]
-	case n > maxNamed:
-		return fmt.Sprintf("Each of %d hosts: %s, %s %s", n, strings.Join(g.hosts[:maxNamed/3], ", "), ellipsis, last(g.hosts))
-	default:
-		return fmt.Sprintf("Each of %d hosts: %s", n, strings.Join(g.hosts, ", "))
 	}
+	return fmt.Sprintf("Each of %d hosts: %s", len(g.hosts), words.List(g.hosts, maxNamed))
 }
 
 func planPage(plan *event.Plan, width int) []string {
@@ -69,7 +66,7 @@ func planPage(plan *event.Plan, width int) []string {
 		if len(lines) > 0 {
 			lines = append(lines, "")
 		}
-		title := fmt.Sprintf("Phase %d of %d: %s (%s, %s)", i+1, len(plan.Phases), phase.Name, plural(len(phase.Jobs), "host"), phase.Order)
+		title := fmt.Sprintf("Phase %d of %d: %s (%s, %s)", i+1, len(plan.Phases), phase.Name, words.Count(len(phase.Jobs), "host"), phase.Order)
 		lines = append(lines, hang("", title, active, width)...)
 		for _, g := range fold(phase.Jobs) {
 			lines = append(lines, hang(gap, g.title(), strong, width)...)

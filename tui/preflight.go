@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strings"
 
 	"nodelift/internal/finding"
 )
@@ -24,14 +25,15 @@ func (m *model) preflightTable(width int) (heading []string, row func(*host, boo
 		if h == m.cluster() {
 			return columns.nameCell(h, selected) + m.clusterSummary()
 		}
-		line := columns.cells(h, selected)
+		var line strings.Builder
+		line.WriteString(columns.cells(h, selected))
 		for i, check := range m.run.Checks {
-			line += checkMark(h, check).String() + spaces(grid.columns[i]-1)
+			line.WriteString(checkMark(h, check).String() + spaces(grid.columns[i]-1))
 		}
 		if summaries && len(h.findings) > 0 && urgency(h.findings[0]) > 0 {
-			line += " " + headline(h.findings[0])
+			line.WriteString(" " + headline(h.findings[0]))
 		}
-		return line
+		return line.String()
 	}
 }
 

@@ -105,13 +105,6 @@ func duration(d time.Duration) string {
 	return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func clamp(n, low, high int) int { return max(low, min(n, high)) }
 
 // block makes lines exactly height long.

@@ -130,7 +130,10 @@ func TestMarksStandUnderTheirChecks(t *testing.T) {
 	for _, width := range []int{80, 90, 120, 250} {
 		s := newSession(t, width, 40)
 		s.blocked()
-		column := func(line, text string) int { return widthOf(line[:strings.Index(line, text)]) }
+		column := func(line, text string) int {
+			before, _, _ := strings.Cut(line, text)
+			return widthOf(before)
+		}
 		if heading, mark := column(s.line(" disk"), "disk"), column(s.line("  東京"), "!"); heading != mark {
 			t.Errorf("at width %d the heading is in column %d and its mark in %d:\n%s", width, heading, mark, s.text())
 		}

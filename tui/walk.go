@@ -107,7 +107,7 @@ func (m *model) currentStepLines(h *host, s *step, width int) []string {
 		}
 		return append(failure, diff...)
 	}
-	lines := append(failure, field(2, "Why", s.Why, width)...)
+	lines := slices.Concat(failure, field(2, "Why", s.Why, width))
 	if s.wait != nil {
 		lines = append(lines, m.waitLines(s, 2, width)...)
 	}
