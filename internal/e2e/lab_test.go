@@ -126,7 +126,7 @@ func TestLabUpgradesOneMinor(t *testing.T) {
 	c := startLab(t)
 	const swapLine = "/var/swapfile swap swap defaults 0 0"
 	c.on("w1", "set -e; dd if=/dev/zero of=/var/swapfile bs=1M count=32 status=none; chmod 600 /var/swapfile; mkswap -q /var/swapfile; echo '"+swapLine+"' >>/etc/fstab; swapon -a")
-	c.on("w2", "echo 'maxPods: 77' >>/var/lib/kubelet/config.yaml; apt-mark unhold kubectl; apt-mark hold jq")
+	c.on("w2", "echo 'maxPods: 77' >>/var/lib/kubelet/config.yaml; apt-mark unhold kubectl; apt-mark hold containerd")
 	fstab := c.on("w1", "cat /etc/fstab")
 	holds := map[string]string{}
 	for _, node := range labNodes {
