@@ -21,6 +21,12 @@ func (h *Host) begin(ctx context.Context, a *access, script string) (*exchange, 
 			h.refused.Store(&err)
 		}
 	}
+	// Connecting comes before the queue, so that Runs share one timeout on a dead host.
+	release, err := a.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	if err := h.starting.acquire(ctx); err != nil {
 		return nil, err
 	}
@@ -105,7 +111,7 @@ func (a *access) explainStart(err error, s sudo, x *exchange) error {
 		return e
 	case !errors.Is(err, errNotStarted):
 		return err
-	case complaint == "" && x.sent:
+	case x.sent && (complaint == "" || bytes.Contains(noise, x.frame.marker("err"))):
 		return lostError(nil)
 	case s.words != nil:
 		return s.refusal(a.user, complaint)

@@ -53,3 +53,10 @@ func tail(output []byte) string {
 	text := string(output[max(0, len(output)-keep):])
 	return strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(text, "\r", ""), ""))
 }
+
+func rootCause(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}

@@ -98,8 +98,12 @@ func (x *exchange) awaitShell(ctx context.Context, password string, patience tim
 	if password == "" && !x.frame.terminal {
 		x.send()
 	}
+	prompt := x.frame.promptMarker()
 	for answered := false; !bytes.Contains(x.output[stdout], x.frame.marker("ready")); {
-		switch prompts := bytes.Count(x.noise(), x.frame.promptMarker()); {
+		if len(x.output[stdout]) > maxNoise {
+			return &Error{Kind: TooLarge, Summary: "The login prints more than a megabyte before it starts a command.", Evidence: tail(x.output[stdout])}
+		}
+		switch prompts := bytes.Count(x.output[stdout], prompt) + bytes.Count(x.output[stderr], prompt); {
 		case prompts > 1:
 			return errWrongPassword
 		case prompts == 1 && !answered:
@@ -113,9 +117,6 @@ func (x *exchange) awaitShell(ctx context.Context, password string, patience tim
 			return errNotStarted
 		} else if err != nil {
 			return err
-		}
-		if len(x.output[stdout]) > maxNoise {
-			return errNotStarted
 		}
 	}
 	if !x.sent {

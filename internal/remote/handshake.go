@@ -64,8 +64,12 @@ func (l *link) handshake(ctx context.Context, open func(context.Context) (net.Co
 func (h *handshake) config(known hostRecords, login *login) *ssh.ClientConfig {
 	t := h.link.target
 	config := &ssh.ClientConfig{
-		User:              t.user,
-		AuthCallback:      login.next,
+		User:         t.user,
+		AuthCallback: login.next,
+		BannerCallback: func(text string) error {
+			_, err := login.banner.Write([]byte(text))
+			return err
+		},
 		HostKeyAlgorithms: known.algorithms(t),
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			if h.keyAccepted.Load() {
@@ -98,6 +102,13 @@ func (h *handshake) pause() func() {
 	}
 }
 
+func (h *handshake) prompts() *prompts {
+	if h.link.target.options.enabled("batchmode", false) {
+		return newPrompts(nil)
+	}
+	return h.link.pool.prompts
+}
+
 func (h *handshake) timedOut() bool { return errors.Is(context.Cause(h.ctx), errDeadline) }
 
 func (h *handshake) explainDial(err error) error {
@@ -120,8 +131,14 @@ func (h *handshake) explain(err error, login *login) error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
+	if err := login.notYet(); err != nil {
+		return err
+	}
 	if gap, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return explainAlgorithms(gap)
+	}
+	if strings.Contains(err.Error(), "no supported host key algorithms") {
+		return configError("Add one, such as ssh-ed25519.", "HostKeyAlgorithms names no algorithm that nodelift supports.")
 	}
 	e := &Error{Kind: Unreachable, Evidence: err.Error(), Remedy: checkReachable, Err: err}
 	dropped := errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
@@ -151,27 +168,7 @@ func (h *handshake) explain(err error, login *login) error {
 		e.Remedy = "Check that the port is sshd's, and look at its log. If it mentions MaxStartups, lower -f/--forks."
 	default:
 		e.Summary = fmt.Sprintf("The SSH handshake with %s broke off.", t.address())
+		e.Evidence = strings.TrimSpace(e.Evidence + "\n" + tail(login.banner))
 	}
 	return e
-}
-
-func explainAlgorithms(gap *ssh.AlgorithmNegotiationError) error {
-	option := "KexAlgorithms"
-	for word, name := range map[string]string{"host key": "HostKeyAlgorithms", "cipher": "Ciphers", "MAC": "MACs"} {
-		if strings.Contains(gap.What, word) {
-			option = name
-		}
-	}
-	offered := strings.Join(gap.RequestedAlgorithms, ",")
-	return &Error{Kind: Config, Err: gap,
-		Summary:  fmt.Sprintf("The server and nodelift have no %s algorithm in common.", gap.What),
-		Evidence: fmt.Sprintf("server: %s\nnodelift: %s", offered, strings.Join(gap.SupportedAlgorithms, ",")),
-		Remedy:   fmt.Sprintf("Allow one of the server's with --ssh-common-args '-o %s=+NAME'.", option)}
-}
-
-func rootCause(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return err
 }

@@ -37,6 +37,7 @@ type Host struct {
 type access struct {
 	user, endpoint string
 	timeout        time.Duration
+	connect        func(ctx context.Context) (release func(), err error)
 	start          func(ctx context.Context, command string, terminal bool) (*process, error)
 	dial           func(ctx context.Context, network, addr string) (net.Conn, error)
 	warnings       func() []string
@@ -119,7 +120,8 @@ func (h *Host) resolve(ctx context.Context) (*access, error) {
 func (p *Pool) accessFor(ctx context.Context, settings inventory.Connection) (*access, error) {
 	if settings.Local {
 		return &access{user: localUser(), endpoint: localUser() + "@localhost (no SSH)", timeout: cmp.Or(settings.Timeout, defaultTimeout),
-			start: startLocal, dial: p.dialLocal, warnings: func() []string { return nil }}, nil
+			connect: func(context.Context) (func(), error) { return func() {}, nil },
+			start:   startLocal, dial: p.dialLocal, warnings: func() []string { return nil }}, nil
 	}
 	r, err := requestFor(settings)
 	if err != nil {
@@ -135,6 +137,10 @@ func (p *Pool) accessFor(ctx context.Context, settings inventory.Connection) (*a
 		return nil, err
 	}
 	return &access{user: l.target.user, endpoint: l.target.endpoint(), timeout: l.target.timeout, start: l.start, warnings: l.warnings,
+		connect: func(ctx context.Context) (func(), error) {
+			c, err := l.connect(ctx)
+			return c.release, err
+		},
 		dial: func(ctx context.Context, network, addr string) (net.Conn, error) {
 			return withConnection(ctx, l, func(c *connection) (net.Conn, error) { return c.tunnel(ctx, network, addr) })
 		}}, nil

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"nodelift/inventory"
@@ -143,12 +144,24 @@ func TestUnreachableHosts(t *testing.T) {
 	stalled := loopback(relay(t, newServer(t).port, func(received int) bool { return received > 0 }), "root", "")
 	stalled.Timeout = 100 * time.Millisecond
 	wantFailure(t, headless(t, stalled), Unreachable, "did not finish the SSH handshake within 100ms")
+}
 
-	blackHole := newPool(t, Options{Dial: func(ctx context.Context, _, _ string) (net.Conn, error) {
+func TestRunsShareOneTimeoutOnADeadHost(t *testing.T) {
+	isolate(t)
+	synctest.Test(t, func(t *testing.T) {
+		h, start := blackHole(t).Host(loopback(22, "root", "")), time.Now()
+		concurrently(5, func() { wantFailure(t, h, Unreachable, "no answer within 10s") })
+		if waited := time.Since(start); waited != 10*time.Second {
+			t.Errorf("waited %s on the test's clock", waited)
+		}
+	})
+}
+
+func blackHole(t *testing.T) *Pool {
+	return newPool(t, Options{Dial: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	}})
-	wantFailure(t, blackHole.Host(stalled), Unreachable, "no answer within 100ms")
 }
 
 func TestDroppedHandshakesAreRetried(t *testing.T) {

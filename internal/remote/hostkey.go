@@ -116,7 +116,7 @@ func (h *handshake) checkHostKey(known hostRecords, shown ssh.PublicKey) error {
 
 func (h *handshake) approved(key ssh.PublicKey) bool {
 	defer h.pause()()
-	return h.link.pool.prompts.trust(h.ctx, h.link.target.knownAs(), describeKey(key))
+	return h.prompts().trust(h.ctx, h.link.target.knownAs(), describeKey(key))
 }
 
 func changedKeyError(t *target, recorded hostRecords, key ssh.PublicKey) error {

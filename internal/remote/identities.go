@@ -1,28 +1,26 @@
 package remote
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
-	"os"
 	"slices"
-	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
 )
 
 // identity is a key or certificate to offer. Its private half is fetched only once a server accepts it,
 // so no passphrase is asked for a key that would not have worked.
 type identity struct {
-	name   string
-	public ssh.PublicKey
-	signer func() (ssh.Signer, error)
+	name       string
+	public     ssh.PublicKey
+	signer     func() (ssh.Signer, error)
+	algorithms []string
 }
+
+func (i identity) Algorithms() []string { return i.algorithms }
 
 func (i identity) PublicKey() ssh.PublicKey { return i.public }
 
@@ -143,54 +141,9 @@ func (l *login) privateHalf(k *keyFile) (ssh.Signer, error) {
 		return nil, fs.ErrNotExist
 	}
 	defer l.pause()()
-	signer, err := k.unlock(l.ctx, l.link.pool.prompts)
+	signer, err := k.unlock(l.ctx, l.prompts())
 	if err != nil {
 		l.note(fmt.Sprintf("The key %s needs its passphrase.", k.path), addToAgent+", or run nodelift on a terminal.")
 	}
 	return signer, err
-}
-
-func (l *login) agentSigner(key ssh.PublicKey) ssh.Signer {
-	for _, signer := range l.agentSigners() {
-		if key != nil && sameKey(signer.PublicKey(), plainKey(key)) {
-			return signer
-		}
-	}
-	return nil
-}
-
-// listAgent talks to the agent for this login only, so that one that was restarted is found again.
-func (l *login) listAgent() []ssh.Signer {
-	socket := l.target.agentSocket()
-	if socket == "" {
-		return nil
-	}
-	conn, err := new(net.Dialer).DialContext(l.ctx, "unix", socket)
-	var signers []ssh.Signer
-	if err == nil {
-		context.AfterFunc(l.ctx, func() { conn.Close() })
-		signers, err = agent.NewClient(conn).Signers()
-	}
-	if err != nil {
-		l.evidence = append(l.evidence, fmt.Sprintf("the agent at %s does not answer: %v", socket, rootCause(err)))
-	}
-	return signers
-}
-
-func (t *target) agentSocket() string {
-	switch value := t.options.get("identityagent"); {
-	case value == "" || value == "SSH_AUTH_SOCK":
-		return os.Getenv("SSH_AUTH_SOCK")
-	case strings.EqualFold(value, "none"):
-		return ""
-	case value[0] == '$' && !strings.HasPrefix(value, "${"):
-		return os.Getenv(value[1:])
-	default:
-		return t.expandPath(value)
-	}
-}
-
-// agentIsForwarded tells sshd's socket from that of an agent started on this machine, which sets SSH_AGENT_PID.
-func (t *target) agentIsForwarded() bool {
-	return os.Getenv("SSH_CONNECTION") != "" && os.Getenv("SSH_AGENT_PID") == "" && t.agentSocket() == os.Getenv("SSH_AUTH_SOCK")
 }

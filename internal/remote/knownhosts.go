@@ -21,8 +21,9 @@ import (
 // not used: it lacks OpenSSH's fallback to the name without a port, its * matches port 22 only, and
 // it cannot learn a key.
 type knownHosts struct {
-	mu    sync.Mutex
-	files map[string]knownHostsFile
+	adding sync.Mutex
+	mu     sync.Mutex
+	files  map[string]knownHostsFile
 }
 
 type knownHostsFile struct {
@@ -144,8 +145,11 @@ func (k *knownHosts) add(t *target, key ssh.PublicKey) error {
 	if t.options.enabled("hashknownhosts", false) || !shellSafe.MatchString(t.keyName()) {
 		name = knownhosts.HashHostname(name)
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	k.adding.Lock()
+	defer k.adding.Unlock()
+	if known, _ := k.lookup(t); known.has("", key) {
+		return nil // another name for the same host got there first
+	}
 	if err := os.MkdirAll(filepath.Dir(paths[0]), 0o700); err != nil {
 		return err
 	}

@@ -31,6 +31,7 @@ type login struct {
 	steps        int // completed, where the server wants several methods
 	obstacle     *Error
 	evidence     []string
+	banner       lastWords
 }
 
 func newLogin(h *handshake) *login {
@@ -84,7 +85,9 @@ func (l *login) nextIdentity() (identity, bool) {
 		}
 		id := l.queue[0]
 		l.queue = l.queue[1:]
-		if !slices.ContainsFunc(l.offered, func(old identity) bool { return sameKey(old.public, id.public) }) {
+		if id.algorithms = l.target.signatureAlgorithms(id.public); len(id.algorithms) == 0 {
+			l.evidence = append(l.evidence, "PubkeyAcceptedAlgorithms rules out "+id.name)
+		} else if !slices.ContainsFunc(l.offered, func(old identity) bool { return sameKey(old.public, id.public) }) {
 			l.offered = append(l.offered, id)
 			return id, true
 		}
@@ -115,11 +118,12 @@ func (l *login) account() string {
 
 func (l *login) ask(prompt string) (string, error) {
 	defer l.pause()()
-	return l.link.pool.prompts.secret(l.ctx, prompt)
+	return l.prompts().secret(l.ctx, prompt)
 }
 
 // answer replies to keyboard-interactive questions, which are mostly PAM asking for the password.
-func (l *login) answer(_, _ string, questions []string, _ []bool) ([]string, error) {
+func (l *login) answer(_, instruction string, questions []string, _ []bool) ([]string, error) {
+	_, _ = l.banner.Write([]byte(instruction))
 	answers := make([]string, len(questions))
 	for i, question := range questions {
 		question = strings.TrimRight(question, ": ")
@@ -158,7 +162,18 @@ func (l *login) succeeded() {
 	}
 }
 
+// notYet recognises pam_nologin, which turns away the right credentials while a host boots or shuts down.
+func (l *login) notYet() error {
+	if text := tail(l.banner); strings.Contains(text, "System is booting up") || strings.Contains(text, "System is going down") {
+		return &Error{Kind: Unreachable, Summary: "The host is starting or shutting down, and allows no login for now.", Evidence: text, Remedy: "Try again shortly."}
+	}
+	return nil
+}
+
 func (l *login) failure(cutOff bool) error {
+	if err := l.notYet(); err != nil {
+		return err
+	}
 	evidence := []string{"the server accepts: " + strings.Join(l.allowed, ", ")}
 	for _, id := range l.offered {
 		evidence = append(evidence, "offered "+id.name)
@@ -166,7 +181,10 @@ func (l *login) failure(cutOff bool) error {
 	e := &Error{Kind: Auth, Evidence: strings.Join(append(evidence, l.evidence...), "\n"),
 		Summary: fmt.Sprintf("The server refused the login as %s.", l.target.user),
 		Remedy:  "Name the user with -u and the key with --private-key, or load the key with ssh-add."}
-	const givePassword = "-k/--ask-pass, --connection-password-file or ansible_password"
+	givePassword := "-k/--ask-pass, --connection-password-file or ansible_password"
+	if l.target.bastion {
+		givePassword = "nodelift on a terminal, which asks for the bastion's own"
+	}
 	switch {
 	case l.sentSecret:
 		e.Summary = fmt.Sprintf("The server refused the password of %s.", l.target.user)
@@ -184,6 +202,9 @@ func (l *login) failure(cutOff bool) error {
 		e.Remedy += " No password is sent while the host key differs from the one in known_hosts."
 	case l.tried["password"] || l.tried["keyboard-interactive"]:
 		e.Remedy += " For a password, use " + givePassword + "."
+	}
+	if !l.sentSecret && slices.ContainsFunc(l.offered, func(id identity) bool { return isRSA(id.public) }) {
+		e.Remedy += " If the RSA key is the right one, the server may take only SHA-1 signatures: pass --ssh-common-args '-o PubkeyAcceptedAlgorithms=ssh-rsa'."
 	}
 	return e
 }

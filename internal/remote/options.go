@@ -2,6 +2,7 @@ package remote
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -64,7 +65,9 @@ type options map[string][]string
 func (o options) apply(d directive) {
 	switch d.keyword {
 	case "identityfile", "certificatefile":
-		o[d.keyword] = append(o[d.keyword], d.args[0])
+		if !slices.Contains(o[d.keyword], d.args[0]) {
+			o[d.keyword] = append(o[d.keyword], d.args[0])
+		}
 	case "proxycommand", "proxyjump":
 		if o["proxycommand"] == nil && o["proxyjump"] == nil {
 			o[d.keyword] = d.args
@@ -74,6 +77,8 @@ func (o options) apply(d directive) {
 		}
 	case "challengeresponseauthentication":
 		o.set("kbdinteractiveauthentication", d.args[0])
+	case "pubkeyacceptedkeytypes":
+		o.set("pubkeyacceptedalgorithms", d.args[0])
 	default:
 		if o[d.keyword] == nil {
 			o[d.keyword] = d.args

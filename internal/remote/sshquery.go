@@ -62,6 +62,9 @@ func sshQueryArgs(host string, args commandLine) ([]string, error) {
 	}
 	for _, d := range args.options {
 		value := d.rest
+		if strings.ContainsAny(value, "\r\n") { // it would come back as a setting of its own
+			return nil, configError("Correct it in the inventory.", "The SSH setting %s has a line break in it.", d.keyword)
+		}
 		switch d.keyword {
 		case "user", "hostname", "hostkeyalias":
 			if err := checkShellSafe(d.keyword, strings.ReplaceAll(d.args[0], `\`, "")); err != nil {

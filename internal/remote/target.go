@@ -132,37 +132,3 @@ func (t *target) namedKeys() []string {
 	}
 	return t.expandPaths(paths)
 }
-
-// algorithms applies an option such as "Ciphers +aes128-cbc" to the defaults.
-func (t *target) algorithms(keyword string, defaults []string) []string {
-	value := t.options.get(keyword)
-	if value == "" {
-		return defaults
-	}
-	names := strings.Split(strings.TrimLeft(value, "+-^"), ",")
-	var listed, others []string
-	for _, name := range defaults {
-		if matchesPatterns(name, names) {
-			listed = append(listed, name)
-		} else {
-			others = append(others, name)
-		}
-	}
-	var chosen []string
-	for _, name := range names {
-		if strings.ContainsAny(name, "*?") {
-			chosen = append(chosen, listed...)
-		} else {
-			chosen = append(chosen, name)
-		}
-	}
-	switch value[0] {
-	case '+':
-		return append(defaults, chosen...)
-	case '-':
-		return append([]string{}, others...) // nil would mean the library's defaults
-	case '^':
-		return append(chosen, others...)
-	}
-	return append([]string{}, chosen...)
-}
