@@ -140,7 +140,7 @@ func (m *model) waitLines(s *step, indent, width int) []string {
 		duration(m.now.Sub(s.wait.Since)), duration(s.wait.Deadline.Sub(m.now)), s.wait.Deadline.Format(time.TimeOnly))
 	return slices.Concat(
 		field(indent, "Waits for", s.wait.For, width),
-		field(indent, "Missing", s.missing, width),
+		field(indent, "Now", s.missing, width),
 		field(indent, "Time", clock, width),
 	)
 }

@@ -90,7 +90,7 @@ func stepList(steps []event.Step, width int) []string {
 		indent := widthOf(label)
 		lines = slices.Concat(lines,
 			hang(label, s.What, plain, width),
-			hang(spaces(indent), s.Why, faint, width),
+			hang(spaces(indent)+faint.Render("Why: "), s.Why, faint, width),
 			diffLines(s.Diff, 6, width),
 		)
 	}

@@ -8,11 +8,11 @@ import (
 )
 
 // preflightTable is the grid of hosts by checks, with each host's worst finding if there is room.
-func (m *model) preflightTable(width int) (heading []string, row func(*host, bool) string) {
+func (m *model) preflightTable(columns columnWidths, width int) (heading []string, row func(*host, bool) string) {
 	const minSummary = 20
-	room := width - m.widths.besideName()
-	grid := newGrid(m.run.Checks, room-m.widths.fairName())
-	columns := m.widths.within(room - grid.width)
+	room := width - columns.besideName()
+	grid := newGrid(m.run.Checks, room-columns.fairName())
+	columns = columns.within(room - grid.width)
 	summaries := room-grid.width-columns.name >= minSummary
 
 	shared := columns.heading()

@@ -44,7 +44,7 @@ func scriptedRun(from string) *event.Run {
 	return &event.Run{
 		Operation: "upgrade", Cluster: master, Platform: "OpenShift", From: from, To: "3.10", Checks: checks,
 		Hosts: []event.Host{
-			{Name: balancer, Role: "lb"}, {Name: master, Role: "master", IsNode: true}, {Name: infra, Role: "infra", IsNode: true},
+			{Name: balancer, Role: "lb"}, {Name: master, Role: "control-plane,etcd", IsNode: true}, {Name: infra, Role: "infra", IsNode: true},
 			{Name: node1, Role: "compute", IsNode: true}, {Name: node2, Role: "compute", IsNode: true}, {Name: tokyo, Role: "compute", IsNode: true},
 		},
 	}

@@ -11,13 +11,14 @@ const (
 	minNameWidth = 10
 	// A longer name is shortened before other columns give way.
 	fairNameWidth = 20
-	maxRoleWidth  = 13
+	// Below this width a host's first role stands for all of them.
+	allRolesWidth = 120
 	readyCordoned = "yes, cordoned"
 )
 
 // columnWidths are measured as events arrive, so that a frame looks at its visible rows only.
 type columnWidths struct {
-	name, role, version, ready, steps int
+	name, role, allRoles, version, ready, steps int
 	// domain ends every host's name, and is left out where room is short.
 	domain string
 }
@@ -26,7 +27,8 @@ func measureHosts(hosts []event.Host) columnWidths {
 	w := columnWidths{name: minNameWidth, role: len("ROLE"), version: len("VERSION"), ready: len("READY")}
 	for i, h := range hosts {
 		w.name = max(w.name, widthOf(h.Name))
-		w.role = clamp(widthOf(h.Role), w.role, maxRoleWidth)
+		w.role = max(w.role, widthOf(firstRole(h)))
+		w.allRoles = max(w.allRoles, w.role, widthOf(h.Role))
 		if i == 0 {
 			w.domain = fromDot(h.Name)
 		}
@@ -38,6 +40,11 @@ func measureHosts(hosts []event.Host) columnWidths {
 		w.domain = ""
 	}
 	return w
+}
+
+func firstRole(h event.Host) string {
+	first, _, _ := strings.Cut(h.Role, ",")
+	return first
 }
 
 func fromDot(name string) string {
@@ -68,7 +75,7 @@ func (w columnWidths) fairName() int {
 
 // besideName is the width of the shared columns other than the name, with their gaps.
 func (w columnWidths) besideName() int {
-	return widthOf(pointer) + w.role + w.version + w.ready + 4*len(gap)
+	return widthOf(pointer+gap+w.roleCell("")) + w.version + w.ready + 2*len(gap)
 }
 
 // within shortens the names to the room that is left for them.
@@ -82,7 +89,7 @@ func (w columnWidths) within(room int) columnWidths {
 }
 
 func (w columnWidths) heading() string {
-	return gap + fit("HOST", w.name) + gap + fit("ROLE", w.role) + gap + fit("VERSION", w.version) + gap + fit("READY", w.ready) + gap
+	return gap + fit("HOST", w.name) + gap + w.roleCell("ROLE") + fit("VERSION", w.version) + gap + fit("READY", w.ready) + gap
 }
 
 func (w columnWidths) shorten(name string) string {
@@ -97,6 +104,14 @@ func (w columnWidths) nameCell(h *host, selected bool) string {
 	return gap + name + gap
 }
 
+// roleCell is empty in a table that has given up the column.
+func (w columnWidths) roleCell(role string) string {
+	if w.role == 0 {
+		return ""
+	}
+	return fit(role, w.role) + gap
+}
+
 // cells are the columns that both tables begin with.
 func (w columnWidths) cells(h *host, selected bool) string {
 	version, ready := "-", "-"
@@ -106,7 +121,11 @@ func (w columnWidths) cells(h *host, selected bool) string {
 	case h.IsNode:
 		version, ready = markNoResult.String(), markNoResult.String()
 	}
-	return w.nameCell(h, selected) + fit(h.Role, w.role) + gap + fit(version, w.version) + gap + fit(ready, w.ready) + gap
+	role := h.Role
+	if widthOf(role) > w.role {
+		role = firstRole(h.Host)
+	}
+	return w.nameCell(h, selected) + w.roleCell(role) + fit(version, w.version) + gap + fit(ready, w.ready) + gap
 }
 
 func readiness(node *event.Node) string {
@@ -126,7 +145,11 @@ func (m *model) table(width, height int) []string {
 	if m.screen == walkScreen {
 		layout = m.walkTable
 	}
-	heading, row := layout(width)
+	columns := m.widths
+	if width >= allRolesWidth {
+		columns.role = columns.allRoles
+	}
+	heading, row := layout(columns, width)
 	room := max(height-1-len(heading), 1)
 	visible, which := window(m.rows(), m.position[m.screen]-room/2, room)
 

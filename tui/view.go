@@ -56,12 +56,12 @@ func (m *model) body(height int) []string {
 		}
 		return lines
 	}
-	const minDetail = 4
-	// Going by the terminal's height keeps the table still while the panel below changes size.
-	table := m.table(m.width, min(m.height/2-1, height))
-	if height-len(table) < minDetail {
-		return block(table, height)
+	const minTable, minDetail = 7, 5
+	if height < minTable+minDetail {
+		return block(m.table(m.width, height), height)
 	}
+	// Going by the terminal's height keeps the table still while the panel below changes size.
+	table := m.table(m.width, min(m.height/2, height-minDetail))
 	return block(append(table, m.detailPane(m.width, height-len(table))...), height)
 }
 

@@ -185,6 +185,14 @@ func TestProgressCountsAStepOnce(t *testing.T) {
 	s.wantShown("16/49 steps")
 }
 
+func TestStepsAreCountedWhereTheirSymbolsDoNotFit(t *testing.T) {
+	s := newSession(t, 70, 24)
+	s.waiting()
+	if row := s.line("› node1"); !strings.Contains(row, "7/12") || !strings.Contains(row, "config-wait 1m15s") {
+		t.Errorf("%q", row)
+	}
+}
+
 func TestARepeatedPhaseNameMovesOn(t *testing.T) {
 	s := newSession(t, 80, 24)
 	plan := scriptedPlan(workers)

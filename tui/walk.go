@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,31 +9,44 @@ import (
 )
 
 // walkTable shows each host's place in its steps: a symbol a step, and the current one in words.
-func (m *model) walkTable(width int) (heading []string, row func(*host, bool) string) {
+// Where room is short the role goes first, and then the symbols give way to a count.
+func (m *model) walkTable(columns columnWidths, width int) (heading []string, row func(*host, bool) string) {
 	const statusWidth = 19
-	columns := m.widths
 	columns.ready = len(readyCordoned) // every node will be, and the columns should not move then
-	room := width - columns.besideName() - len(gap) - statusWidth
-	strip := clamp(room-columns.fairName(), len("STEPS"), columns.steps)
-	columns = columns.within(room - strip)
+	roomForName := func() int { return width - columns.besideName() - columns.steps - len(gap) - statusWidth }
+	place := stepSymbols
+	if roomForName() < columns.fairName() {
+		columns.role = 0
+	}
+	if roomForName() < columns.fairName() {
+		place, columns.steps = stepCount, len("STEPS")
+	}
+	columns = columns.within(roomForName())
 
-	return []string{columns.heading() + fit("STEPS", strip) + gap + "NOW"}, func(h *host, selected bool) string {
-		return columns.cells(h, selected) + fit(stepStrip(h, strip), strip) + gap + m.status(h)
+	return []string{columns.heading() + fit("STEPS", columns.steps) + gap + "NOW"}, func(h *host, selected bool) string {
+		return columns.cells(h, selected) + fit(place(h), columns.steps) + gap + m.status(h)
 	}
 }
 
-// stepStrip shows the steps around the current one if not all fit.
-func stepStrip(h *host, width int) string {
-	at := len(h.steps)
-	if current := h.current(); current != nil {
-		at = slices.Index(h.steps, current)
+func stepSymbols(h *host) string {
+	var symbols strings.Builder
+	for _, s := range h.steps {
+		symbols.WriteString(s.status.mark().String())
 	}
-	visible, _ := window(h.steps, at-width/2, width)
-	var strip strings.Builder
-	for _, s := range visible {
-		strip.WriteString(s.status.mark().String())
+	return symbols.String()
+}
+
+func stepCount(h *host) string {
+	if len(h.steps) == 0 {
+		return ""
 	}
-	return strip.String()
+	over := 0
+	for _, s := range h.steps {
+		if s.over() {
+			over++
+		}
+	}
+	return fmt.Sprintf("%d/%d", over, len(h.steps))
 }
 
 func (m *model) status(h *host) string {
@@ -86,7 +100,11 @@ func (m *model) walkDetail(h *host, width int) (lines []string, focus int) {
 			style, focus = strong, previous
 		}
 		previous = len(lines)
-		lines = append(lines, hang(label, s.What, style, width)...)
+		what := s.What
+		if m.cramped() {
+			what = clip(what, min(width-widthOf(label), maxProse))
+		}
+		lines = append(lines, hang(label, what, style, width)...)
 		if s == current {
 			lines = append(lines, m.currentStepLines(h, s, width)...)
 		}
@@ -98,10 +116,12 @@ func (m *model) walkDetail(h *host, width int) (lines []string, focus int) {
 	return append(lines, noteLines(h.notes, 0, width)...), focus
 }
 
+// cramped is true while the details have only the pane between the table and the panel.
+func (m *model) cramped() bool { return m.overlay == noOverlay && m.width < sideBySideWidth }
+
 func (m *model) currentStepLines(h *host, s *step, width int) []string {
 	failure, diff := field(2, "Failure", s.failure, width), diffLines(s.Diff, 2, width)
-	// A pane between the table and the panel has no room to repeat the panel.
-	if m.overlay == noOverlay && m.width < sideBySideWidth {
+	if m.cramped() { // no room to repeat the panel
 		if m.asks(event.AskFailure) && h == m.hostInQuestion() {
 			failure = nil
 		}
