@@ -12,7 +12,6 @@ import (
 
 	"nodelift/internal/practice/openshift"
 	"nodelift/internal/practice/pki"
-	"nodelift/internal/practice/sim"
 )
 
 // This file is what tests use to arrange a cluster and to look into it. Naming a
@@ -47,8 +46,8 @@ func (c *Cluster) Exec(ctx context.Context, host, script string) (stdout string,
 	// What the script leaves in the background must outlive ctx.
 	running, cancel := context.WithCancel(c.world.Context())
 	defer context.AfterFunc(ctx, cancel)()
-	var out, errOut sim.Buffer
-	if err = c.host(host).machine.Shell.Session(running, true, nil, &out, &errOut).Run("sh", "-c", "--", script); err != nil {
+	var out, errOut strings.Builder
+	if err = c.host(host).machine.Shell.Session(running, true, nil, &out, &errOut).Script(script); err != nil {
 		err = fmt.Errorf("%s: %w: %s", host, err, strings.TrimSpace(errOut.String()))
 	}
 	return out.String(), err

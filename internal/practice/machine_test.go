@@ -73,3 +73,12 @@ func TestEmptyDirsHaveData(t *testing.T) {
 	r.check(r.AddPod(pod))
 	r.contains(r.sh(node01, "ls /var/lib/origin/openshift.local.volumes/pods/*/volumes/kubernetes.io~empty-dir/scratch"), "data")
 }
+
+func TestAQueuedRestartHappens(t *testing.T) {
+	r := tour(t)
+	const show = "systemctl show -p ExecMainPID " + service
+	before := r.sh(master1, show)
+	r.sh(master1, "systemctl restart --no-block "+service)
+	r.await("a new process", func() bool { return r.sh(master1, show) != before })
+	r.unharmed()
+}

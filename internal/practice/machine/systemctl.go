@@ -1,20 +1,18 @@
 package machine
 
 import (
+	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"path"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"nodelift/internal/practice/shell"
-	"nodelift/internal/practice/sim"
 )
 
-const wantedUnits = adminUnits + "multi-user.target.wants/"
+const (
+	wantedUnits = adminUnits + "multi-user.target.wants/"
+	jobDelay    = 80 * time.Millisecond
+)
 
 func (m *Machine) systemctl(p *shell.Process) error {
 	o, err := p.Parse("p|property= no-block no-pager q|quiet")
@@ -56,13 +54,19 @@ func (m *Machine) systemctl(p *shell.Process) error {
 
 func (m *Machine) act(p *shell.Process, verb, name string, wait bool) error {
 	switch verb {
-	case "stop":
-		return m.stop(p.Context, name)
-	case "restart":
-		_ = m.stop(p.Context, name) // start reports the same faults
-		fallthrough
 	case "start":
 		return m.start(p.Context, name, wait)
+	case "stop", "restart":
+		if wait || !m.Active(name) {
+			return m.cycle(p.Context, verb, name, wait)
+		}
+		// A queued job leaves the old process in sight for a moment.
+		m.World.Go(func() {
+			if ctx := m.World.Context(); m.World.Pause(ctx, jobDelay) == nil {
+				_ = m.cycle(ctx, verb, name, false) // nobody waits for its outcome
+			}
+		})
+		return nil
 	case "reset-failed":
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -74,6 +78,14 @@ func (m *Machine) act(p *shell.Process, verb, name string, wait bool) error {
 	}
 	defer m.reloadUnits()
 	return m.relink(verb, name)
+}
+
+func (m *Machine) cycle(ctx context.Context, verb, name string, wait bool) error {
+	// For a restart, start reports the same faults.
+	if err := m.stop(ctx, name); verb == "stop" {
+		return err
+	}
+	return m.start(ctx, name, wait)
 }
 
 func (m *Machine) relink(verb, name string) error {
@@ -134,102 +146,4 @@ func (m *Machine) catUnits(p *shell.Process, names []string) error {
 		}
 	}
 	return nil
-}
-
-type properties map[string]string
-
-const timestampLayout = "Mon 2006-01-02 15:04:05 MST"
-
-func (m *Machine) properties(name string) properties {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	u := m.unit(name)
-	all := properties{
-		"Id": u.name, "Description": u.description(), "LoadState": u.loadState, "UnitFileState": "disabled",
-		"ActiveState": u.active, "SubState": u.sub, "Result": u.result,
-		"MainPID": strconv.Itoa(u.mainPID), "ExecMainPID": strconv.Itoa(u.lastPID), "ExecMainStatus": strconv.Itoa(u.status),
-		"ExecMainStartTimestamp": "", "ExecMainStartTimestampMonotonic": "0", "FragmentPath": "", "SourcePath": "",
-		"Type": u.get("Type", "simple"), "Restart": u.get("Restart", "no"),
-		"RestartUSec": fmt.Sprintf("%dms", m.restartDelay(u.definition).Milliseconds()),
-	}
-	if !u.started.IsZero() {
-		all["ExecMainStartTimestamp"] = u.started.UTC().Format(timestampLayout)
-		all["ExecMainStartTimestampMonotonic"] = fmt.Sprint(u.started.Sub(m.Booted).Microseconds())
-	}
-	if len(u.paths) > 0 {
-		all["FragmentPath"], all["DropInPaths"] = u.paths[0], strings.Join(u.paths[1:], " ")
-	}
-	if argv := u.get("ExecStart", ""); argv != "" {
-		all["ExecStart"] = fmt.Sprintf("{ path=%s ; argv[]=%s ; ignore_errors=no ; start_time=[%s] ; stop_time=[n/a] ; pid=%d ; code=(null) ; status=0/0 }",
-			strings.Fields(argv)[0], argv, all["ExecMainStartTimestamp"], u.lastPID)
-	}
-	if _, err := m.Files.Readlink(wantedUnits + u.name); err == nil {
-		all["UnitFileState"] = "enabled"
-	}
-	return all
-}
-
-// absentProperties are those that a unit may lack, or that systemd 219 lacks. It leaves them out in silence.
-var absentProperties = []string{"", "ExecStart", "DropInPaths", "What", "NRestarts", "InvocationID"}
-
-func (m *Machine) show(p *shell.Process, wanted, names []string) error {
-	var units []properties
-	for _, name := range names {
-		if path.Ext(name) != ".swap" {
-			units = append(units, m.properties(name))
-			continue
-		}
-		for _, unit := range m.swapUnits() {
-			if matches, _ := path.Match(name, unit["Id"]); matches || name == unit["Id"] {
-				units = append(units, unit)
-			}
-		}
-	}
-	for i, unit := range units {
-		if i > 0 {
-			p.Linef("")
-		}
-		for _, name := range wanted {
-			if _, known := unit[name]; !known && !slices.Contains(absentProperties, name) {
-				return shell.Refusef("unknown property %s", name)
-			}
-		}
-		// systemd has an order of its own, too.
-		for _, name := range slices.Sorted(maps.Keys(unit)) {
-			if wanted[0] == "" || slices.Contains(wanted, name) {
-				p.Linef("%s=%s", name, unit[name])
-			}
-		}
-	}
-	return nil
-}
-
-func (m *Machine) journalctl(p *shell.Process, o shell.Options) error {
-	count, err := strconv.ParseUint(o.Get("n", "999999"), 10, 31)
-	if err != nil || len(o.All("u")) != 1 || o.Get("o", "") != "cat" || len(o.Operands) > 0 {
-		return shell.Refusef("anything but the last lines of one unit with -o cat")
-	}
-	if !p.FS.Root {
-		return p.Failf(1, "No journal files were opened due to insufficient permissions.")
-	}
-	since, err := parseSince(o.Get("since", "@0"))
-	if err != nil {
-		return p.Failf(1, "Failed to parse timestamp: %s", o.Get("since", ""))
-	}
-	m.mu.Lock()
-	lines := slices.Clone(m.unit(o.Get("u", "")).journal.All())
-	m.mu.Unlock()
-	lines = slices.DeleteFunc(lines, func(line sim.Line) bool { return line.Time.Before(since) })
-	for _, line := range lines[max(0, len(lines)-int(count)):] {
-		p.Linef("%s", line.Text)
-	}
-	return nil
-}
-
-func parseSince(text string) (time.Time, error) {
-	if epoch, ok := strings.CutPrefix(text, "@"); ok {
-		seconds, err := strconv.ParseInt(epoch, 10, 64)
-		return time.Unix(seconds, 0), err
-	}
-	return time.Parse(time.DateTime, text)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/spf13/pflag"
 
@@ -173,4 +174,32 @@ func (p *Process) read(name string) ([]byte, error) {
 		return io.ReadAll(p.Stdin)
 	}
 	return p.FS.ReadFile(name)
+}
+
+// Script runs a command line as sshd does, and returns as Run does. Its writes to
+// an output never overlap, and what it leaves in the background writes no more.
+func (p *Process) Script(script string) error {
+	stdout, stderr := &outlet{to: p.Stdout}, &outlet{to: p.Stderr}
+	defer stdout.close()
+	defer stderr.close()
+	login := *p
+	login.Stdout, login.Stderr = stdout, stderr
+	return login.Run("sh", "-c", "--", script)
+}
+
+type outlet struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (o *outlet) Write(data []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.to.Write(data)
+}
+
+func (o *outlet) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.to = io.Discard
 }

@@ -16,8 +16,8 @@ import (
 func run(t *testing.T, dir, script string) (stdout string, status int, violations []string) {
 	world := sim.New(1, 1)
 	defer world.End()
-	var out, errOut sim.Buffer
-	err := shell.New(world, "host", tree.New(dir)).Session(t.Context(), true, strings.NewReader(script), &out, &errOut).Run("sh")
+	var out, errOut strings.Builder
+	err := shell.New(world, "host", tree.New(dir)).Session(t.Context(), true, strings.NewReader(script), &out, &errOut).Script("sh")
 	t.Log(errOut.String())
 	return out.String(), shell.Status(err), world.Violations()
 }

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 )
@@ -33,22 +32,4 @@ func (l *Lines) All() []Line {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.lines[:len(l.lines):len(l.lines)]
-}
-
-// Buffer collects output that several goroutines write.
-type Buffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *Buffer) Write(data []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(data)
-}
-
-func (b *Buffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }

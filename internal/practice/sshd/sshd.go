@@ -137,23 +137,11 @@ func (s *Server) session(offer ssh.NewChannel) {
 			continue
 		}
 		go ssh.DiscardRequests(requests)
-		login := s.config.Shell.Session(s.world.Context(), false, channel, &serial{to: channel}, &serial{to: channel.Stderr()})
-		status := shell.Status(login.Run("sh", "-c", "--", exec.Command))
+		login := s.config.Shell.Session(s.world.Context(), false, channel, channel, channel.Stderr())
+		status := shell.Status(login.Script(exec.Command))
 		_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(status)}))
 		return
 	}
-}
-
-// serial lets the stages of a pipeline share a channel, whose writes must not overlap.
-type serial struct {
-	mu sync.Mutex
-	to io.Writer
-}
-
-func (w *serial) Write(data []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.to.Write(data)
 }
 
 func (s *Server) forward(offer ssh.NewChannel) {
