@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"nodelift/inventory/internal/home"
 )
 
 // Config holds the settings of ansible.cfg and the ANSIBLE_* environment that
@@ -109,14 +111,14 @@ func vaultIdentities(list setting) []string {
 
 func findConfig() string {
 	var candidates []string
-	if named := expandHome(os.Getenv("ANSIBLE_CONFIG")); named != "" {
+	if named := home.Expand(os.Getenv("ANSIBLE_CONFIG")); named != "" {
 		candidates = append(candidates, filepath.Join(named, "ansible.cfg"), named)
 	}
 	// Anyone could plant a ProxyCommand in a world-writable directory.
 	if here, err := os.Stat("."); err == nil && here.Mode()&0o002 == 0 {
 		candidates = append(candidates, "ansible.cfg")
 	}
-	for _, path := range append(candidates, expandHome("~/.ansible.cfg"), "/etc/ansible/ansible.cfg") {
+	for _, path := range append(candidates, home.Expand("~/.ansible.cfg"), "/etc/ansible/ansible.cfg") {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
 			return path
 		}

@@ -1,7 +1,6 @@
 package inventory_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -89,33 +88,4 @@ func TestConformanceOfPatterns(t *testing.T) {
 			}
 		})
 	}
-}
-
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
-
-func listing(t *testing.T, inv *inventory.Inventory, hosts []*inventory.Host, showSecrets bool) (decoded map[string]any) {
-	t.Helper()
-	var out bytes.Buffer
-	if err := inv.WriteJSON(&out, hosts, showSecrets); err != nil {
-		t.Fatal(err)
-	}
-	if err := json.Unmarshal(out.Bytes(), &decoded); err != nil {
-		t.Fatalf("%v in\n%s", err, &out)
-	}
-	return decoded
-}
-
-func names(hosts []*inventory.Host) string {
-	list := make([]string, len(hosts))
-	for i, h := range hosts {
-		list[i] = h.Name
-	}
-	return strings.Join(list, ",")
 }

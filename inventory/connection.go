@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"nodelift/inventory/internal/home"
 )
 
 const defaultTimeout = 10 * time.Second
@@ -86,7 +88,7 @@ func (h *Host) ownConnection(flags ConnectionFlags) (Connection, error) {
 		Port:           cmp.Or(r.number("port", "ssh_port"), cfg.RemotePort),
 		User:           cmp.Or(r.text("user", "ssh_user"), flags.User, cfg.RemoteUser),
 		Password:       cmp.Or(r.text("password", "ssh_pass", "ssh_password"), flags.Password),
-		PrivateKeyFile: expandHome(cmp.Or(r.text("private_key_file", "ssh_private_key_file"), flags.PrivateKey, cfg.PrivateKeyFile)),
+		PrivateKeyFile: home.Expand(cmp.Or(r.text("private_key_file", "ssh_private_key_file"), flags.PrivateKey, cfg.PrivateKeyFile)),
 		SSHArgs: slices.Concat(
 			r.words(cfg.SSHArgs, "ssh_args"),
 			r.words(cmp.Or(flags.SSHCommonArgs, cfg.SSHCommonArgs), "ssh_common_args"),

@@ -90,12 +90,3 @@ func walk(dir string, skip func(name string, isDir bool) bool, visit func(path s
 	}
 	return nil
 }
-
-func expandHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return home + path[1:]
-		}
-	}
-	return path
-}

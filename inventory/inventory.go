@@ -24,7 +24,8 @@ type Inventory struct {
 	keys        keyring
 	openShift   bool
 
-	secrets func() []string
+	secrets    func() []string
+	groupLists func() map[string]any // what templates know as "groups"
 
 	mu       sync.Mutex
 	warnings []string

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"nodelift/inventory/internal/home"
 	"nodelift/inventory/internal/vault"
 )
 
@@ -31,10 +32,10 @@ func (k *keyring) load(ctx context.Context, files []string) error {
 
 // readVaultPassword reads a file or runs a script, given as "path" or "label@path".
 func readVaultPassword(ctx context.Context, source string) (string, error) {
-	label, path := "default", expandHome(source)
+	label, path := "default", home.Expand(source)
 	info, err := os.Stat(path)
 	if before, after, labelled := strings.Cut(source, "@"); err != nil && labelled {
-		label, path = before, expandHome(after)
+		label, path = before, home.Expand(after)
 		info, err = os.Stat(path)
 	}
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"nodelift/inventory/internal/home"
 )
 
 const defaultSource = "/etc/ansible/hosts"
@@ -54,7 +56,7 @@ func Load(ctx context.Context, opts Options) (*Inventory, error) {
 		sources = []string{defaultSource}
 	}
 	for _, source := range sources {
-		if err := l.loadSource(ctx, expandHome(source)); err != nil {
+		if err := l.loadSource(ctx, home.Expand(source)); err != nil {
 			return nil, err
 		}
 	}
@@ -75,7 +77,7 @@ func newLoader(config *Config) *loader {
 	if config != nil {
 		inv.config = *config
 	}
-	inv.secrets = sync.OnceValue(inv.findSecrets)
+	inv.secrets, inv.groupLists = sync.OnceValue(inv.findSecrets), sync.OnceValue(inv.listGroups)
 	inv.ensureGroup(allGroup).addChild(inv.ensureGroup(ungroupedGroup), origin{})
 	return &loader{Inventory: inv, encrypted: map[string]bool{}}
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"nodelift/inventory/internal/home"
 	"nodelift/inventory/internal/hostrange"
 )
 
@@ -78,7 +79,7 @@ func splitPattern(pattern string) (terms []string, err error) {
 	for _, piece := range pieces {
 		lines := strings.TrimSpace(piece)
 		if path, ok := strings.CutPrefix(lines, "@"); ok {
-			if lines, err = readText(expandHome(path)); err != nil {
+			if lines, err = readText(home.Expand(path)); err != nil {
 				return nil, err
 			}
 		}

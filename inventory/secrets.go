@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodelift/inventory/internal/jinja"
 	"nodelift/inventory/internal/yaml11"
 )
 
@@ -60,8 +61,11 @@ func (f *secretFinder) add(secrets ...string) {
 
 func (f *secretFinder) search(name string, data any, text string, vaulted bool) {
 	secret := isSecretName(name)
-	if secret && !isSwitch(data) && !isTemplate(text) && !strings.HasPrefix(text, "$ANSIBLE_VAULT") {
-		f.add(text) // as written, which for a number may differ from its value
+	switch data.(type) {
+	case int, float64, []any:
+		if secret {
+			f.add(text) // a password such as 1e5 or 12,34 is used as it was written
+		}
 	}
 	f.walk(data, secret, vaulted)
 }
@@ -82,10 +86,9 @@ func (f *secretFinder) walk(data any, secret, vaulted bool) {
 	case yaml11.Unsafe:
 		f.text(string(data), secret, vaulted)
 	case string:
-		if isTemplate(data) && (secret || mayEmbedSecret(data)) {
-			f.sawTemplate = true
-		}
-		f.text(data, secret, vaulted)
+		isTemplate := jinja.IsTemplate(data)
+		f.sawTemplate = f.sawTemplate || isTemplate && (secret || mayEmbedSecret(data))
+		f.text(data, secret && !isTemplate, vaulted)
 	default:
 		if secret && !isSwitch(data) {
 			f.add(fmt.Sprint(data))

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"gopkg.in/ini.v1"
+
+	"nodelift/inventory/internal/home"
 )
 
 // settings looks values up in ansible.cfg and the environment, keeping the first fault.
@@ -29,13 +31,18 @@ type setting struct {
 // Python's configparser starts an inline comment only at a semicolon after white space.
 var inlineComment = regexp.MustCompile(`(?m)(^|[ \t]);.*$|^[ \t]*#.*$`)
 
-func readSettings(path string) (s *settings, err error) {
-	var text string
-	if path != "" {
-		if text, err = readText(path); err != nil {
-			return nil, err
-		}
+func readSettings(path string) (*settings, error) {
+	if path == "" {
+		return &settings{file: ini.Empty()}, nil
 	}
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseSettings(path, text)
+}
+
+func parseSettings(path, text string) (*settings, error) {
 	file, err := ini.LoadSources(ini.LoadOptions{
 		InsensitiveKeys: true, IgnoreInlineComment: true, IgnoreContinuation: true,
 		PreserveSurroundedQuote: true, AllowPythonMultilineValues: true,
@@ -116,7 +123,7 @@ func (s *settings) truth(value setting, fallback bool) bool {
 }
 
 func (v setting) path() string {
-	path := expandHome(os.ExpandEnv(v.text))
+	path := home.Expand(os.ExpandEnv(v.text))
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}

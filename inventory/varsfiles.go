@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"nodelift/inventory/internal/home"
 )
 
 // varsExtensions are in the order that Ansible tries them.
@@ -116,7 +118,7 @@ func (l *loader) warnOfPlaybookVars() {
 func (l *loader) loadExtraVars(argument string) error {
 	at := origin{file: "-e"}
 	if path, ok := strings.CutPrefix(argument, "@"); ok {
-		return l.loadVarsFile(expandHome(path), l.extra)
+		return l.loadVarsFile(home.Expand(path), l.extra)
 	}
 	if strings.HasPrefix(argument, "{") || strings.HasPrefix(argument, "[") {
 		return l.parseVars(at.file, argument, l.extra)

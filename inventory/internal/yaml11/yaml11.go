@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -86,7 +87,7 @@ func (n Node) Data() any {
 
 // Error is a fault in a document. It never quotes the document, which may hold secrets.
 type Error struct {
-	Line  int // 0 when the YAML library does not say
+	Line  int
 	Cause string
 }
 
@@ -114,9 +115,12 @@ func Parse(text string) (Node, error) {
 
 func syntaxError(err error, text string) error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	var line int
+	line := 1 // the library names every line but the first
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	if at := strings.IndexFunc(text, isForbidden); at >= 0 && strings.Contains(cause, "control characters") {
+		line = 1 + strings.Count(text[:at], "\n")
 	}
 	if anchor, ok := strings.CutPrefix(cause, "unknown anchor '"); ok {
 		before, _, _ := strings.Cut(text, "*"+strings.TrimSuffix(anchor, "' referenced"))
@@ -126,4 +130,8 @@ func syntaxError(err error, text string) error {
 		cause = "the line is indented with a tab; YAML allows only spaces"
 	}
 	return &Error{line, "invalid YAML: " + cause}
+}
+
+func isForbidden(r rune) bool {
+	return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r\u0085", r)
 }

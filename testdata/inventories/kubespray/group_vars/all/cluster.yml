@@ -1,0 +1,2 @@
+ansible_become: yes
+kube_version: 1.30

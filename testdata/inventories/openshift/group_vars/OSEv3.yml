@@ -1,0 +1,2 @@
+oreg_auth_user: deploy
+oreg_auth_password: sample-registry-password
