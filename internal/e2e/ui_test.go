@@ -1,0 +1,202 @@
+package e2e
+
+import (
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"nodelift/internal/practice"
+)
+
+// confirm presses a key that changes the cluster, reads its question and agrees.
+func (term *terminal) confirm(key, question string) {
+	term.t.Helper()
+	term.typeKeys(key)
+	term.shows(question, "enter confirm")
+	term.typeKeys("\r")
+}
+
+func (term *terminal) openPlan() {
+	term.t.Helper()
+	term.shows("Press tab to read the plan")
+	term.typeKeys("\t")
+	term.shows("[Plan]", "y accept plan")
+}
+
+func (term *terminal) acceptPlan() {
+	term.t.Helper()
+	term.openPlan()
+	term.confirm("y", "Start the upgrade")
+	term.shows("Next: download")
+}
+
+// showsRow waits for a line that has the cells in this order, with only spaces between them.
+func (term *terminal) showsRow(cells ...string) {
+	term.t.Helper()
+	row := regexp.MustCompile(strings.Join(cells, " +"))
+	term.until("a row like "+row.String(), row.MatchString)
+}
+
+// assistantOn opens the UI on a practice cluster that the test can look into.
+func assistantOn(t *testing.T, args ...string) (*terminal, *practice.Cluster) {
+	t.Helper()
+	tour, _ := practice.Find("tour")
+	cluster, err := practice.Start(tour, practice.Options{Dir: t.TempDir(), Nodes: 1, Speed: 10})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cluster.Close() })
+	return onTerminal(t, exec.Command(binary, append([]string{"-i", cluster.Inventory(), "--to", tour.Target}, args...)...)), cluster
+}
+
+func TestTheDemoIsDrivenByKeys(t *testing.T) {
+	t.Parallel()
+	term := onTerminal(t, exec.Command(binary, "demo"))
+	term.shows("[Preflight]", "master1.practice.test", "3.9 → 3.10", "Ready to start", "swap is on")
+	term.showsRow("node01", "worker", `3\.9`, "yes", "✓")
+
+	term.openPlan()
+	term.typeKeys(" ")
+	term.shows("+#/var/swapfile swap swap defaults 0 0")
+	term.confirm("y", "Start the upgrade of master1.practice.test?")
+
+	term.shows("[Run]", "Next: download", "Why")
+	term.confirm("s", "Run download")
+	term.shows("Next: cordon on infra1")
+	term.showsRow("infra1", `3\.9`, "yes", "✓·+", "next: cordon")
+	term.confirm("s", "Run cordon on infra1")
+	term.showsRow("infra1", `3\.9`, "yes, cordoned", "✓✓·+", "next: drain")
+
+	term.confirm("n", "Run the remaining steps on infra1")
+	term.shows("Next: cordon on node01")
+	term.showsRow("infra1", `3\.10`, "yes", "✓+", "done")
+	term.showsRow("node02", `3\.9`, "yes", "✓·+", "queued")
+
+	term.resize(250, 70)
+	term.showsRow(`master1\.practice\.test`, "control-plane,etcd")
+	term.confirm("a", "Run all the rest")
+	term.shows("[End]", "✓ Done", "Upgraded 3 nodes")
+	for _, host := range []string{"infra1", "node01", "node02"} {
+		term.showsRow(host+`\.practice\.test`, "done", `3\.10`, "yes", `\d`)
+	}
+
+	term.typeKeys("q")
+	term.exits(0)
+	term.shows("Upgraded 3 nodes")
+}
+
+func TestTheUIChangesNothingBeforeConsent(t *testing.T) {
+	t.Parallel()
+	term, cluster := assistantOn(t)
+	term.openPlan()
+	for _, stray := range []struct{ key, reply string }{
+		{"a", "a does nothing now"}, {"y", "Start the upgrade"}, {"s", "s does nothing now"}, {"\r", "enter does nothing now"},
+	} {
+		term.typeKeys(stray.key)
+		term.shows(stray.reply)
+	}
+	term.typeKeys("q")
+	term.exits(130)
+	if changes := cluster.Changes(); len(changes) > 0 {
+		t.Errorf("changed without consent: %q", changes)
+	}
+	if strings.Contains(term.output(), "[End]") {
+		t.Error("leaving before consent showed the end screen")
+	}
+}
+
+func TestTheUIShowsAWaitAndPausesAfterIt(t *testing.T) {
+	t.Parallel()
+	term, cluster := assistantOn(t)
+	first := cluster.Workers()[0]
+	cluster.BlockSync(first, true)
+	term.acceptPlan()
+	term.confirm("a", "Run all the rest")
+
+	term.shows("Running: config-wait on "+first, "Waits for", "node-config.yaml", "s so far; gives up in 9m")
+	term.typeKeys("p")
+	term.shows("pausing after this step")
+	cluster.BlockSync(first, false)
+	term.shows("Next: restart on " + first)
+}
+
+func TestAFailedStepIsRetriedFromTheUI(t *testing.T) {
+	t.Parallel()
+	term, cluster := assistantOn(t, "--config-timeout", "5s")
+	first, second := cluster.Workers()[0], cluster.Workers()[1]
+	cluster.BlockSync(first, true)
+	term.acceptPlan()
+	term.confirm("a", "Run all the rest")
+
+	term.shows("Failed: config-wait on "+first, "node-config.yaml", "r retry")
+	if !cluster.Node(first).Spec.Unschedulable || cluster.Node(second).Spec.Unschedulable {
+		t.Error("the failed node, and it alone, should be cordoned")
+	}
+	cluster.BlockSync(first, false)
+	term.confirm("r", "Retry config-wait")
+	term.shows("[End]", "✓ Done")
+	term.typeKeys("q")
+	term.exits(0)
+}
+
+func TestStoppingInTheUIPutsTheNodeBack(t *testing.T) {
+	t.Parallel()
+	for name, stop := range map[string]func(*terminal){
+		"ctrl+c": func(term *terminal) {
+			term.typeKeys("\x03")
+			term.shows("[End]", "! Stopped")
+			term.typeKeys("q")
+			term.exits(130)
+		},
+		"SIGTERM": func(term *terminal) {
+			term.signal(syscall.SIGTERM)
+			term.exits(143)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			term, cluster := assistantOn(t)
+			term.acceptPlan()
+			term.confirm("s", "Run download")
+			term.shows("Next: cordon")
+			term.confirm("s", "Run cordon")
+			term.shows("Next: drain", "yes, cordoned")
+			stop(term)
+			if first := cluster.Workers()[0]; cluster.Node(first).Spec.Unschedulable {
+				t.Errorf("%s is still cordoned", first)
+			}
+		})
+	}
+}
+
+func TestAnApprovedUpgradeOutlivesItsTerminal(t *testing.T) {
+	t.Parallel()
+	term, cluster := assistantOn(t)
+	first := cluster.Workers()[0]
+	cluster.BlockSync(first, true)
+	term.acceptPlan()
+	term.confirm("a", "Run all the rest")
+	term.shows("Running: config-wait")
+
+	term.hangUp()
+	cluster.BlockSync(first, false)
+	term.ends(0)
+}
+
+func TestTheUIHonoursNoColor(t *testing.T) {
+	t.Parallel()
+	colour := regexp.MustCompile(`\x1b\[(\d+;)*3\d[;m]`)
+	for _, value := range []string{"", "1"} {
+		cmd := exec.Command(binary, "demo", "--nodes", "1")
+		cmd.Env = []string{"NO_COLOR=" + value}
+		term := onTerminal(t, cmd)
+		term.openPlan()
+		term.typeKeys("\x03")
+		term.exits(130)
+		if coloured := colour.MatchString(term.output()); coloured != (value == "") {
+			t.Errorf("NO_COLOR=%q: coloured is %v", value, coloured)
+		}
+	}
+}
