@@ -30,17 +30,17 @@ func (inv *Inventory) WriteJSON(w io.Writer, hosts []*Host, showSecrets bool) er
 	if !showSecrets {
 		show = newMasker(inv.Secrets()).variable
 	}
-	out := bufio.NewWriterSize(w, 64<<10)
-	out.WriteString("{\n    \"_meta\": {\n        \"hostvars\": {")
+	out := bufio.NewWriterSize(w, 64<<10) // keeps the first write error for Flush
+	fmt.Fprint(out, "{\n    \"_meta\": {\n        \"hostvars\": {")
 	writeHostVars(out, hosts, show)
-	out.WriteString("\n        }\n    }")
+	fmt.Fprint(out, "\n        }\n    }")
 	selected := hostSet(hosts)
 	for _, name := range slices.Sorted(maps.Keys(inv.groupByName)) {
 		if listing := inv.groupByName[name].listing(selected); len(listing) > 0 {
-			out.Write(appendMember([]byte(","), name, listing, "\n"+indentStep))
+			_, _ = out.Write(appendMember([]byte(","), name, listing, "\n"+indentStep))
 		}
 	}
-	out.WriteString("\n}\n")
+	fmt.Fprint(out, "\n}\n")
 	return out.Flush()
 }
 
@@ -68,7 +68,7 @@ func writeHostVars(out *bufio.Writer, hosts []*Host, show func(*variable) any) {
 			}
 			text = append(text, ',')
 		}
-		out.Write(append(text[:len(text)-1], hostLine+"}"...))
+		_, _ = out.Write(append(text[:len(text)-1], hostLine+"}"...))
 		separator = ","
 	}
 }

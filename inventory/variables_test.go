@@ -119,11 +119,12 @@ mended={{ broken | default('fallback') }}`)
 }
 
 func TestRenderingErrorsNameTheVariable(t *testing.T) {
-	text := "h\n[all:vars]\nundefined=hunter2{{ nope }}\nvia={{ undefined }}\nloop={{ loop2 | default(1) }}\nloop2={{ loop }}\nv0=hunter2\nl0=[1]\nr0=1\n"
+	var text strings.Builder
+	text.WriteString("h\n[all:vars]\nundefined=hunter2{{ nope }}\nvia={{ undefined }}\nloop={{ loop2 | default(1) }}\nloop2={{ loop }}\nv0=hunter2\nl0=[1]\nr0=1\n")
 	for i := range 60 {
-		text += fmt.Sprintf("v%d={{ v%d }}{{ v%[2]d }}\nl%[1]d=['{{ l%[2]d }}', '{{ l%[2]d }}']\nr%[1]d={{ r%[2]d }}\n", i+1, i)
+		fmt.Fprintf(&text, "v%d={{ v%d }}{{ v%[2]d }}\nl%[1]d=['{{ l%[2]d }}', '{{ l%[2]d }}']\nr%[1]d={{ r%[2]d }}\n", i+1, i)
 	}
-	h := fromText(t, text).Hosts()[0]
+	h := fromText(t, text.String()).Hosts()[0]
 	for name, want := range map[string]string{
 		"via":  `hosts:4: variable "via": hosts:3: variable "undefined": "nope" is undefined`,
 		"loop": `hosts:5: variable "loop": it refers to itself`,

@@ -70,7 +70,7 @@ func textFilter(change func(string) string) dataFilter {
 func setFilter(keep func(inLeft, inRight bool) bool) dataFilter {
 	return func(in *exec.Value, args *exec.VarArgs) (any, error) {
 		left := items(in)
-		all := append(left, items(args.First())...)
+		all := slices.Concat(left, items(args.First()))
 		inLeft, inRight, done := map[string]bool{}, map[string]bool{}, map[string]bool{}
 		for i, item := range all {
 			if i < len(left) {

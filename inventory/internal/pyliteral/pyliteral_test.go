@@ -34,7 +34,7 @@ func TestLiterals(t *testing.T) {
 func TestWhatPythonRefusesStaysText(t *testing.T) {
 	for _, text := range []string{
 		``, `true`, `Trueish`, `0644`, `1.27.3`, `10Gi`, `1__0`, `1_`, `--1`, `1+1`, `a,b`, `,`, `[1`, `[,]`, `'a`, `'\x4'`,
-		`{"enabled": true}`, `{[1]: 2}`, `{1: 2, 3}`, `{{ x }}`, `{{1}}`, `f'a'`, `inf`, `0x1p3`, `22:22`, `# only`,
+		`{"enabled": true}`, `{[1]: 2}`, `{1: 2, 3}`, `{{ x }}`, `{{1}}`, `f'a'`, `'a'b'c'`, `inf`, `0x1p3`, `22:22`, `# only`,
 	} {
 		if got, err := Parse(text); !errors.Is(err, ErrNotLiteral) {
 			t.Errorf("Parse(%s) = %#v, %v", text, got, err)

@@ -40,7 +40,7 @@ func (p *parser) number() any {
 	}
 	word := p.rest[:end]
 	p.rest = p.rest[end:]
-	if word == "" || !strings.Contains("0123456789.", word[:1]) {
+	if word == "" || !strings.ContainsAny(word[:1], "0123456789.") {
 		return p.fail(ErrNotLiteral)
 	}
 	if !strings.ContainsAny(word, "xX") && strings.ContainsAny(word, ".eE") {
@@ -69,10 +69,11 @@ func (p *parser) atString() bool {
 	return false
 }
 
-// strings reads adjacent string literals, which Python joins.
+// strings reads adjacent string literals, which Python joins unless they mix bytes and text.
 func (p *parser) strings() string {
 	var out strings.Builder
-	for p.err == nil && p.atString() {
+	isBytes := func() bool { return strings.ContainsAny(p.rest[:strings.IndexAny(p.rest, `'"`)], "bB") }
+	for kind := isBytes(); p.err == nil && p.atString() && isBytes() == kind; {
 		start := strings.IndexAny(p.rest, `'"`)
 		raw := strings.ContainsAny(p.rest[:start], "rR")
 		quote := p.rest[start : start+1]
@@ -93,7 +94,7 @@ func (p *parser) stringBody(out *strings.Builder, quote string, raw bool) {
 		case p.rest[0] != '\\':
 			out.WriteByte(p.rest[0])
 			p.rest = p.rest[1:]
-		case raw || !strings.Contains(`\'"abfnrtvxuU01234567`, p.rest[1:2]):
+		case raw || !strings.ContainsAny(p.rest[1:2], `\'"abfnrtvxuU01234567`):
 			out.WriteString(p.rest[:2])
 			p.rest = p.rest[2:]
 		default:

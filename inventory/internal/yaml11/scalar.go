@@ -65,7 +65,7 @@ func resolve(text string) any {
 	case ".nan", ".NaN", ".NAN":
 		return math.NaN()
 	}
-	if !strings.Contains("+-.0123456789", text[:1]) || strings.Count(text, ".") > 1 {
+	if !strings.ContainsAny(text[:1], "+-.0123456789") || strings.Count(text, ".") > 1 {
 		return text
 	}
 	digits := strings.ReplaceAll(text, "_", "")

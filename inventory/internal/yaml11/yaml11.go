@@ -17,7 +17,7 @@ import (
 )
 
 // MaxAliased bounds the values that aliases may add to one document.
-const MaxAliased = 5_000_000
+const MaxAliased = 1_000_000
 
 type (
 	// Vault is the ciphertext of a !vault value.
