@@ -57,6 +57,9 @@ func (p *iniParser) line(line string, at origin) error {
 	if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 		return at.errorf(notUTF8)
 	}
+	if strings.HasPrefix(line, "```") {
+		return at.errorf("a Markdown code fence is no part of an inventory")
+	}
 	if line[0] == '[' {
 		if m := sectionHeader.FindStringSubmatch(line); m != nil {
 			return p.header(m[1], m[2], at)
@@ -149,7 +152,7 @@ func (p *iniParser) groupVar(line string, at origin) error {
 	if err != nil {
 		return err
 	}
-	if v.data == v.text && strings.HasPrefix(v.name, "ansible_") && strings.Contains(v.text, " #") {
+	if v.data == v.text && v.text == strings.TrimSpace(text) && (strings.Contains(v.text, " #") || strings.Contains(v.text, "\t#")) {
 		p.warnf("%s: the # and what follows it are part of %q; a :vars line takes no comment", at, v.name)
 	}
 	return p.setGroupVar(p.group, v)

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,11 +12,17 @@ import (
 
 const useListing = "save the output of `ansible-inventory --list` and pass that file"
 
+// Text copied from a web page has these. YAML would take them as part of a name.
+var noBreakSpaceAsSyntax = regexp.MustCompile(`^ *(-|[\w.-]+:)?\x{a0}`)
+
 func parseDocument(file, text string) (yaml11.Node, error) {
 	at := origin{file: file}
 	for line := range strings.Lines(text) {
 		if at.line++; !utf8.ValidString(line) {
 			return yaml11.Node{}, at.errorf(notUTF8)
+		}
+		if strings.Contains(line, "\u00a0") && noBreakSpaceAsSyntax.MatchString(line) {
+			return yaml11.Node{}, at.errorf("a no-break space (U+00A0) stands where YAML needs an ordinary one")
 		}
 	}
 	document, err := yaml11.Parse(text)
