@@ -106,7 +106,7 @@ func appendJSON(out []byte, data any, line string) []byte {
 	case yaml11.Unsafe:
 		return appendString(out, string(data))
 	case yaml11.Vault:
-		return appendJSON(out, map[string]any{"__ansible_vault": string(data)}, line)
+		return appendJSON(out, map[string]any{yaml11.VaultKey: string(data)}, line)
 	case float64:
 		return appendFloat(out, data)
 	case []any:

@@ -64,6 +64,21 @@ func TestExtraVars(t *testing.T) {
 	wantError(t, err, "-e: word 2 is not key=value")
 }
 
+func TestExtraVarsForAPlaybook(t *testing.T) {
+	opts := inventory.Options{
+		Sources:   []string{"h,"},
+		ExtraVars: []string{"a=1 b={{ a }}", "{a: [2], raw: !unsafe '{{ x }}'}", "@" + samples + "vault/group_vars/nodes.yml"},
+	}
+	closed, _ := mustLoad(t, opts).ExtraVars()["inline"].(map[string]any)
+	equal(t, true, strings.HasPrefix(fmt.Sprint(closed["__ansible_vault"]), "$ANSIBLE_VAULT;1.2"))
+
+	opts.VaultPasswordFiles = []string{samples + "vault/password"}
+	equal(t, map[string]any{
+		"a": []any{2}, "b": "{{ a }}", "raw": map[string]any{"__ansible_unsafe": "{{ x }}"}, "inline": "from-the-value",
+	}, mustLoad(t, opts).ExtraVars())
+	equal(t, nil, mustLoad(t, sources("h,")).ExtraVars())
+}
+
 func TestVersionsKeepTheirText(t *testing.T) {
 	h := files{
 		"hosts":          "h line=3.10 quoted=\"3.10\" reference='{{ line }}'\n[all:vars]\nnoted=3.10 # why\ntwice={{reference}}",

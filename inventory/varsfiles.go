@@ -6,10 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
-
-	"nodelift/inventory/internal/home"
 )
 
 // varsExtensions are in the order that Ansible tries them.
@@ -113,22 +110,4 @@ func (l *loader) warnOfPlaybookVars() {
 			l.warnf("./%s is not read: only the %[1]s beside an inventory is", name)
 		}
 	}
-}
-
-func (l *loader) loadExtraVars(argument string) error {
-	at := origin{file: "-e"}
-	if path, ok := strings.CutPrefix(argument, "@"); ok {
-		return l.loadVarsFile(home.Expand(path), l.extra)
-	}
-	if strings.HasPrefix(argument, "{") || strings.HasPrefix(argument, "[") {
-		return l.parseVars(at.file, argument, l.extra)
-	}
-	pairs, err := splitPairs(argument)
-	if err != nil {
-		return at.errorf("%w", err)
-	}
-	for _, pair := range pairs {
-		l.assign(l.extra, l.define(pair.name, pair.value, pair.value, at))
-	}
-	return nil
 }

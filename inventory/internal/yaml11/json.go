@@ -8,6 +8,12 @@ import (
 	"nodelift/inventory/internal/pyliteral"
 )
 
+// In Ansible's JSON, an object with one of these keys alone stands for a tagged value.
+const (
+	VaultKey  = "__ansible_vault"
+	UnsafeKey = "__ansible_unsafe"
+)
+
 // jsonReader exists because YAML 1.1 is no superset of JSON: 1e3 and surrogate pairs differ.
 type jsonReader struct {
 	*json.Decoder
@@ -71,10 +77,10 @@ func (r *jsonReader) container(opener json.Delim, depth int) (Node, error) {
 	}
 	if len(pairs) == 1 && pairs[0].Value.Kind == Scalar {
 		switch value := pairs[0].Value; pairs[0].Key.Text {
-		case "__ansible_vault":
+		case VaultKey:
 			value.Value = Vault(value.Text)
 			return value, nil
-		case "__ansible_unsafe":
+		case UnsafeKey:
 			value.Value = Unsafe(value.Text)
 			return value, nil
 		}

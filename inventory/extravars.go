@@ -4,7 +4,60 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"nodelift/inventory/internal/home"
+	"nodelift/inventory/internal/jinja"
+	"nodelift/inventory/internal/yaml11"
 )
+
+// ExtraVars returns the merged -e variables, or nil, ready to be handed to
+// Ansible as JSON: Jinja is not rendered and vaults are opened. Text that must
+// not be rendered, and a vault that no password opens, keep Ansible's JSON markers.
+func (inv *Inventory) ExtraVars() map[string]any {
+	if len(inv.extra) == 0 {
+		return nil
+	}
+	vars := make(map[string]any, len(inv.extra))
+	for name, v := range inv.extra {
+		vars[name], _ = mapLeaves(v.data, func(leaf any) (any, error) { return inv.exportLeaf(leaf), nil })
+	}
+	return vars
+}
+
+func (inv *Inventory) exportLeaf(leaf any) any {
+	switch leaf := leaf.(type) {
+	case yaml11.Vault:
+		plain, err := inv.keys.decrypt(string(leaf))
+		if err != nil {
+			return map[string]any{yaml11.VaultKey: string(leaf)}
+		}
+		return inv.exportLeaf(yaml11.Unsafe(plain))
+	case yaml11.Unsafe:
+		if jinja.IsTemplate(string(leaf)) {
+			return map[string]any{yaml11.UnsafeKey: string(leaf)}
+		}
+		return string(leaf)
+	}
+	return leaf
+}
+
+func (l *loader) loadExtraVars(argument string) error {
+	at := origin{file: "-e"}
+	if path, ok := strings.CutPrefix(argument, "@"); ok {
+		return l.loadVarsFile(home.Expand(path), l.extra)
+	}
+	if strings.HasPrefix(argument, "{") || strings.HasPrefix(argument, "[") {
+		return l.parseVars(at.file, argument, l.extra)
+	}
+	pairs, err := splitPairs(argument)
+	if err != nil {
+		return at.errorf("%w", err)
+	}
+	for _, pair := range pairs {
+		l.assign(l.extra, l.define(pair.name, pair.value, pair.value, at))
+	}
+	return nil
+}
 
 type pair struct{ name, value string }
 
