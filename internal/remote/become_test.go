@@ -94,6 +94,13 @@ func TestWrongSudoPasswordIsTriedOnce(t *testing.T) {
 	}
 }
 
+func TestMistypedSudoPasswordIsNotSentToEveryHost(t *testing.T) {
+	_, settings := withSudo(t, "password")
+	settings.BecomePassword = "guess"
+	eachHost(newPool(t, Options{}), settings, 6, func(h *Host) { wantFailure(t, h, Privilege, "refused the password") })
+	wantCount(t, "tries", strings.Count(string(must(os.ReadFile(expandHome("~/tries")))), "guess"), 2)
+}
+
 func TestPrivilegeRefusals(t *testing.T) {
 	_, settings := withSudo(t, "deny")
 	wantFailure(t, headless(t, settings), Privilege, "not in the sudoers file")

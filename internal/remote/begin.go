@@ -12,7 +12,7 @@ import (
 // time, so that a wrong password is tried once and not by each of them.
 func (h *Host) begin(ctx context.Context, a *access, script string) (*exchange, error) {
 	if known := h.sudo.Load(); known != nil {
-		x, err := a.attempt(ctx, *known, script)
+		x, err := h.attempt(ctx, a, *known, script)
 		if !isKind(err, Privilege) {
 			return x, err
 		}
@@ -48,7 +48,7 @@ func (h *Host) negotiate(ctx context.Context, a *access, script string) (*exchan
 		return nil, err
 	}
 	for {
-		x, err := a.attempt(ctx, s, script)
+		x, err := h.attempt(ctx, a, s, script)
 		refusal, _ := errors.AsType[*Error](err)
 		switch {
 		case err == nil:
@@ -73,7 +73,7 @@ func (h *Host) negotiate(ctx context.Context, a *access, script string) (*exchan
 	}
 }
 
-func (a *access) attempt(ctx context.Context, s sudo, script string) (*exchange, error) {
+func (h *Host) attempt(ctx context.Context, a *access, s sudo, script string) (*exchange, error) {
 	if strings.ContainsAny(s.password, "\r\n") {
 		return nil, configError("Correct "+giveBecomePassword+".", "The become password has a line break in it.")
 	}
@@ -83,7 +83,22 @@ func (a *access) attempt(ctx context.Context, s sudo, script string) (*exchange,
 		return nil, err
 	}
 	x := newExchange(ctx, f, p)
-	if err := x.awaitShell(ctx, s.password, loginPatience*a.timeout); err != nil {
+	var report func(verdict)
+	mayAnswer := func() (err error) {
+		report, err = h.pool.tryPassword(ctx, Privilege, a.user, s.password, a.endpoint)
+		return err
+	}
+	err = x.awaitShell(ctx, s.password, mayAnswer, loginPatience*a.timeout)
+	switch {
+	case report == nil:
+	case err == nil:
+		report(accepted)
+	case errors.Is(err, errWrongPassword):
+		report(refused)
+	default:
+		report(undecided)
+	}
+	if err != nil {
 		p.close()
 		return nil, a.explainStart(err, s, x)
 	}
@@ -97,6 +112,8 @@ func (a *access) explainStart(err error, s sudo, x *exchange) error {
 	}
 	complaint := tail(noise)
 	switch broken := x.process.broken(); {
+	case isKind(err, Privilege):
+		return err
 	case errors.Is(err, errWrongPassword):
 		return wrongBecomePassword(a.user)
 	case broken != nil:

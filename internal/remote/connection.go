@@ -101,6 +101,9 @@ func (c *connection) tunnel(ctx context.Context, network, addr string) (net.Conn
 		err = context.Cause(c.alive)
 	}
 	if err != nil {
+		if ctx.Err() == nil {
+			c.close(err)
+		}
 		return nil, err
 	}
 	near, far := net.Pipe()

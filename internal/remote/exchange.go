@@ -90,11 +90,13 @@ func (x *exchange) send() {
 	}()
 }
 
-// awaitShell waits for the wrapper to start, answering sudo's prompt once if there is a password.
-// Without one the script goes ahead at once, which saves a round trip: `sudo -n` never reads it.
-func (x *exchange) awaitShell(ctx context.Context, password string, patience time.Duration) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errStartTimeout)
-	defer cancel()
+// awaitShell waits for the wrapper to start, answering sudo's prompt once, when mayAnswer allows.
+// Without a password the script goes ahead at once, which saves a round trip: `sudo -n` never reads it.
+func (x *exchange) awaitShell(ctx context.Context, password string, mayAnswer func() error, patience time.Duration) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deadline := time.AfterFunc(patience, func() { cancel(errStartTimeout) })
+	defer deadline.Stop()
 	if password == "" && !x.frame.terminal {
 		x.send()
 	}
@@ -107,6 +109,11 @@ func (x *exchange) awaitShell(ctx context.Context, password string, patience tim
 		case prompts > 1:
 			return errWrongPassword
 		case prompts == 1 && !answered:
+			deadline.Stop()
+			if err := mayAnswer(); err != nil {
+				return err
+			}
+			deadline.Reset(patience)
 			answered = true
 			go func() { _, _ = io.WriteString(x.process.stdin, password+"\n") }()
 		}

@@ -50,6 +50,7 @@ func (l *link) handshake(ctx context.Context, open func(context.Context) (net.Co
 	h.wire = &wire{Conn: conn}
 	keep := context.AfterFunc(ctx, func() { conn.Close() })
 	login := newLogin(h)
+	defer login.conclude(undecided)
 	sshConn, channels, requests, err := ssh.NewClientConn(h.wire, l.target.address(), h.config(known, login))
 	if !keep() && err == nil {
 		err = context.Cause(ctx)

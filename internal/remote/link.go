@@ -73,11 +73,22 @@ func (l *link) dial(ctx context.Context) (*connection, error) {
 	if l.via == nil || l.useCommand.Load() {
 		return l.dialWithRetries(ctx, nil)
 	}
-	bastion, err := l.via.connect(ctx)
-	if err == nil {
-		defer bastion.release()
-		return l.dialWithRetries(ctx, bastion)
+	for retried := false; ; retried = true {
+		bastion, err := l.via.connect(ctx)
+		if err != nil {
+			return l.withoutBastion(ctx, err)
+		}
+		c, err := l.dialWithRetries(ctx, bastion)
+		bastion.release()
+		if err == nil || retried || bastion.broken() == nil {
+			return c, err
+		}
+		bastion.close(err) // it had died unnoticed, which is no fault of this host
 	}
+}
+
+// withoutBastion follows a failure to log in to the bastion.
+func (l *link) withoutBastion(ctx context.Context, err error) (*connection, error) {
 	// ssh has ways in that this package lacks, such as Kerberos or a ControlMaster that is already logged in.
 	if l.proxyCommand != "" && (isKind(err, Auth) || isKind(err, Config)) {
 		c, commandErr := l.dialWithRetries(ctx, nil)

@@ -101,21 +101,23 @@ func TestUserCertificate(t *testing.T) {
 
 // passwordServer takes "secret", by either method, after the given keyboard-interactive questions.
 func passwordServer(t *testing.T, tries *atomic.Int32, questions ...string) *server {
-	check := func(answer string) (*ssh.Permissions, error) {
+	check := func(answer string) error {
 		if tries.Add(1); answer != "secret" {
-			return nil, errors.New("wrong")
+			return errors.New("wrong")
 		}
-		return nil, nil
+		return nil
 	}
 	return newServer(t, func(s *server) {
-		s.config.PasswordCallback = func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) { return check(string(password)) }
+		s.config.PasswordCallback = func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
+			return nil, check(string(password))
+		}
 		if questions != nil {
 			s.config.KeyboardInteractiveCallback = func(_ ssh.ConnMetadata, ask ssh.KeyboardInteractiveChallenge) (*ssh.Permissions, error) {
 				answers, err := ask("", "", questions, make([]bool, len(questions)))
 				if err != nil {
 					return nil, err
 				}
-				return check(strings.Join(answers, ""))
+				return nil, check(strings.Join(answers, ""))
 			}
 		}
 	})
@@ -143,6 +145,27 @@ func TestPasswords(t *testing.T) {
 		eachHost(newPool(t, Options{Prompter: o}), settings, 5, func(h *Host) { wantFailure(t, h, Auth) })
 		wantCount(t, "questions after one was dismissed", len(o.asked), 1)
 	}
+}
+
+func TestMistypedPasswordIsNotSentToEveryHost(t *testing.T) {
+	isolate(t)
+	var tries atomic.Int32
+	settings := loopback(passwordServer(t, &tries, "Password: ").port, "root", "")
+	settings.Password = "guess"
+	eachHost(newPool(t, Options{}), settings, 6, func(h *Host) { wantFailure(t, h, Auth, "refused the password") })
+	wantCount(t, "tries", tries.Load(), 2)
+}
+
+func TestOneHostWithAnotherPasswordDoesNotStopTheRest(t *testing.T) {
+	isolate(t)
+	odd := newServer(t, func(s *server) {
+		s.config.PasswordCallback = func(ssh.ConnMetadata, []byte) (*ssh.Permissions, error) { return nil, errors.New("wrong") }
+	})
+	p, settings := newPool(t, Options{}), loopback(odd.port, "root", "")
+	settings.Password = "secret"
+	wantFailure(t, p.Host(settings), Auth, "refused the password")
+	settings.Port = passwordServer(t, new(atomic.Int32)).port
+	eachHost(p, settings, 6, func(h *Host) { wantLogin(t, h) })
 }
 
 func TestSecondFactorIsAskedForAndNotTimed(t *testing.T) {

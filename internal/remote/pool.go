@@ -43,6 +43,7 @@ type Pool struct {
 	config          configFiles
 	knownHosts      knownHosts
 	keys            cache[*keyFile]
+	trials          cache[*trial]
 	bastions        cache[*link]
 
 	mu    sync.Mutex

@@ -43,7 +43,7 @@ func (p *Pool) route(ctx context.Context, r request, depth int) (*link, error) {
 
 // bastion returns the one link that all hosts with this jump share.
 func (p *Pool) bastion(ctx context.Context, jump request, behind *target, depth int) (*link, error) {
-	jump.bastion, jump.inherited = true, behind.request.inherited
+	jump.bastion, jump.inherited = true, behind.inherited
 	key := fmt.Sprintf("%#v", jump)
 	if l, ok := p.bastions.peek(key); ok {
 		return l, nil

@@ -41,10 +41,7 @@ func TestHostsShareAChainOfBastions(t *testing.T) {
 	wantCount(t, "logins to the bastions", outer.logins.Load()+inner.logins.Load(), 2)
 
 	outer.dropAll()
-	eachHost(p, settings, 10, func(h *Host) {
-		_, _ = h.Run(t.Context(), "") // may meet the dying connection
-		wantLogin(t, h)
-	})
+	eachHost(p, settings, 10, func(h *Host) { wantLogin(t, h) })
 	wantCount(t, "logins after a loss", outer.logins.Load()+inner.logins.Load(), 4)
 }
 
