@@ -117,7 +117,7 @@ func (r *review) ledger(name corev1.ResourceName) (l ledger, known bool) {
 func (r *review) checkCapacity() {
 	for _, resource := range allocatableResources {
 		l, known := r.ledger(resource)
-		if !known || !l.exceeded() || !r.node.in(checksCapacity) {
+		if !known || !l.exceeded() {
 			continue
 		}
 		name, signal := string(resource), signalOf[resource]
@@ -130,8 +130,11 @@ func (r *review) checkCapacity() {
 		if l.threshold > l.capacity/4 {
 			r.tables[hard][signal], cut = r.node.defaults()[signal], append(cut, hard)
 		}
-		r.record(finding.Blocker, "the kubelet would refuse to set aside more than the node has",
-			fmt.Sprintf("%s is short by %s", name, show(name, -l.left())), cut...)
+		severity, summary := finding.Blocker, "the kubelet would refuse to set aside more than the node has"
+		if !r.node.in(checksCapacity) {
+			severity, summary = finding.Warning, "more is set aside than the node has, so no pod fits"
+		}
+		r.record(severity, summary, fmt.Sprintf("%s is short by %s", name, show(name, -l.left())), cut...)
 	}
 }
 
@@ -154,13 +157,12 @@ func (r *review) unreserved() []finding.Finding {
 			suggested[name] = written
 		}
 	}
-	reserving := r.Settings
-	reserving.values = map[key]value{systemReserved: {table: suggested}}
+	reserving := Settings{values: map[key]value{systemReserved: {table: suggested}}, openShift: r.openShift, overridden: r.overridden}
 	return []finding.Finding{{
 		Severity: finding.Warning,
 		Summary:  "no memory is reserved for the system",
 		Evidence: "Pods may be given the memory that the kubelet, the container runtime and sshd need.",
-		Remedy:   "Reserve what the host uses without pods. To start from:\n" + reserving.remedy(r.Settings, []key{systemReserved}),
+		Remedy:   "Reserve what the host uses without pods. To start from:\n" + reserving.remedy(Settings{}),
 	}}
 }
 

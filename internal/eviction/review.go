@@ -14,12 +14,11 @@ import (
 func Judge(s Settings, node Node) []finding.Finding {
 	r := reviewOf(s, node)
 	corrected, _ := Correct(s, node)
+	// The values depend on each other, so every finding gives them all.
+	remedy := "Give the kubelet these settings:\n" + corrected.remedy(s)
 	var findings []finding.Finding
 	for _, f := range r.faults {
-		findings = append(findings, finding.Finding{
-			Severity: f.severity, Summary: f.summary, Evidence: strings.Join(f.particulars, "\n"),
-			Remedy: "Change the kubelet's settings:\n" + corrected.remedy(s, f.concerned),
-		})
+		findings = append(findings, finding.Finding{Severity: f.severity, Summary: f.summary, Evidence: strings.Join(f.particulars, "\n"), Remedy: remedy})
 	}
 	findings = append(findings, r.unreserved()...)
 	if len(findings) == 0 {

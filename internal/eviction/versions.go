@@ -56,10 +56,10 @@ var (
 	percentUpTo10000 = span{first: 10, last: 20}
 	percentUpTo100   = span{first: 21}
 	// Reservations above capacity are fatal.
-	checksCapacity = span{first: 7}
+	checksCapacity = span{first: 8}
 	// Enforcing only "none" needs no QoS cgroups.
 	noneNeedsNoCgroups      = span{first: 31}
-	refusesEnforcingTwice   = span{first: 32}
+	refusesEnforcingTwice   = span{first: 31}
 	canMergeDefaults        = span{first: 33}
 	enforcesOnPodsByDefault = span{first: 7}
 )

@@ -1,7 +1,6 @@
 package eviction
 
 import (
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,18 +40,16 @@ func (s Settings) WriteKubeletConfiguration(config yamlmap.Map) {
 func (s Settings) FlagEdits(before Settings) []string {
 	var edits []string
 	for _, k := range s.overridden {
-		if _, set := s.values[k]; !slices.Equal(s.items(k), before.items(k)) {
-			edits = append(edits, flagEdit(k, s.items(k), set))
+		_, set := s.values[k]
+		switch {
+		case slices.Equal(s.items(k), before.items(k)):
+		case set:
+			edits = append(edits, "--"+k.flag+"="+strings.Join(s.items(k), ","))
+		default:
+			edits = append(edits, "remove --"+k.flag)
 		}
 	}
 	return edits
-}
-
-func flagEdit(k key, items []string, set bool) string {
-	if !set {
-		return "remove --" + k.flag
-	}
-	return "--" + k.flag + "=" + strings.Join(items, ",")
 }
 
 // GroupEdits returns the entries for a node group's edits in openshift_node_groups that turn before into s,
@@ -67,18 +64,18 @@ func (s Settings) GroupEdits(before Settings) string {
 }
 
 // remedy says how to write what differs from before, in the form that the node uses.
-func (s Settings) remedy(before Settings, concerned []key) string {
-	var lines []string
+func (s Settings) remedy(before Settings) string {
+	lines := s.FlagEdits(before)
 	for _, k := range s.differences(before) {
 		_, set := s.values[k]
 		switch {
-		case !slices.Contains(concerned, k):
 		case slices.Contains(s.overridden, k) && before.values[k].mistyped == "":
-			lines = append(lines, flagEdit(k, s.items(k), set))
-		case !set:
-			lines = append(lines, "remove "+s.name(k))
-		case s.openShift:
+		case s.openShift && set:
 			lines = append(lines, k.flag+": "+oneLine(s.items(k)))
+		case s.openShift:
+			lines = append(lines, "remove "+k.flag)
+		case !set:
+			lines = append(lines, "remove "+k.field)
 		default:
 			lines = append(lines, k.field+": "+oneLine(s.field(k)))
 		}
@@ -88,7 +85,7 @@ func (s Settings) remedy(before Settings, concerned []key) string {
 
 func (s Settings) differences(other Settings) []key {
 	return slices.DeleteFunc(slices.Clone(keys), func(k key) bool {
-		return reflect.DeepEqual(s.items(k), other.items(k)) && s.values[k].mistyped == other.values[k].mistyped
+		return slices.Equal(s.items(k), other.items(k)) && s.values[k].mistyped == other.values[k].mistyped
 	})
 }
 
