@@ -36,6 +36,9 @@ func urgency(f finding.Finding) int {
 	return 2 * f.Severity.Rank()
 }
 
+// isNotable leaves out passes, and checks that could not look for another finding's reason.
+func isNotable(f finding.Finding) bool { return !f.Unchecked && f.Severity != finding.OK }
+
 func worseFirst(a, b *host) int {
 	worst := func(h *host) int {
 		if len(h.findings) == 0 {
@@ -71,6 +74,13 @@ func (h *host) busy() bool {
 	return s != nil && (s.atWork() || h.inHand && s.status == stepPending)
 }
 
+func (h *host) abandon(at time.Time) {
+	h.inHand = false
+	if s := h.current(); s != nil && s.status == stepRunning {
+		s.end(stepAbandoned, at, "")
+	}
+}
+
 func (h *host) find(match func(*step) bool) *step {
 	if i := slices.IndexFunc(h.steps, match); i >= 0 {
 		return h.steps[i]
@@ -86,7 +96,7 @@ const (
 	stepDone
 	stepSkipped
 	stepFailed
-	stepAbandoned // still running when the run ended
+	stepAbandoned // cancelled, or still running when the run ended
 )
 
 // step is a planned step and how far it has come.

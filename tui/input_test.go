@@ -203,6 +203,16 @@ func TestAWaitIsShownBeforeItsStepStartsAndWhileItIsUndone(t *testing.T) {
 	}
 }
 
+func TestACancelledStepStopsRunningOnceItsNodeIsPutBack(t *testing.T) {
+	s := newSession(t, 80, 24)
+	s.proposingDrain()
+	s.emit(event.Event{Type: event.StepStarted, Host: node1, Step: "drain"}, event.Event{Type: event.Stopping})
+	s.wantShown("Running: drain")
+	s.emit(event.Event{Type: event.Note, Host: node1, Step: "cordon", Message: "undone"})
+	s.wantShown("stopped in drain", "undone")
+	s.wantHidden("Running: drain")
+}
+
 func TestScrollingStopsAtBothEnds(t *testing.T) {
 	s := newSession(t, 80, 24)
 	s.readingPlan()

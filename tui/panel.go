@@ -95,7 +95,7 @@ func (m *model) tally() string {
 		switch {
 		case n == 0:
 		case severity == finding.Planned:
-			counts = append(counts, fmt.Sprintf("%s %d mended by the run", mark, n))
+			counts = append(counts, fmt.Sprintf("%s %d for the run to mend", mark, n))
 		case severity == finding.OK:
 			counts = append(counts, fmt.Sprintf("%s %d ok", mark, n))
 		default:

@@ -10,8 +10,11 @@ import (
 // preflightTable is the grid of hosts by checks, with each host's worst finding if there is room.
 func (m *model) preflightTable(columns columnWidths, width int) (heading []string, row func(*host, bool) string) {
 	const minSummary = 20
+	grid := newGrid(m.run.Checks, m.notable, width-columns.besideName()-columns.fairName())
+	if columns.besideName()+minNameWidth+grid.width > width {
+		columns.role = 0
+	}
 	room := width - columns.besideName()
-	grid := newGrid(m.run.Checks, room-columns.fairName())
 	columns = columns.within(room - grid.width)
 	summaries := room-grid.width-columns.name >= minSummary
 
@@ -27,21 +30,14 @@ func (m *model) preflightTable(columns columnWidths, width int) (heading []strin
 		}
 		var line strings.Builder
 		line.WriteString(columns.cells(h, selected))
-		for i, check := range m.run.Checks {
-			line.WriteString(checkMark(h, check).String() + spaces(grid.columns[i]-1))
+		for i, check := range grid.checks {
+			line.WriteString(grid.mark(h, check).String() + spaces(grid.columns[i]-1))
 		}
 		if summaries && len(h.findings) > 0 && urgency(h.findings[0]) > 0 {
 			line.WriteString(" " + headline(h.findings[0]))
 		}
 		return line.String()
 	}
-}
-
-func checkMark(h *host, check string) mark {
-	if i := slices.IndexFunc(h.findings, func(f finding.Finding) bool { return f.Check == check }); i >= 0 {
-		return findingMark(h.findings[i])
-	}
-	return markNoResult
 }
 
 func headline(f finding.Finding) string {
@@ -70,7 +66,7 @@ func (m *model) preflightDetail(h *host, width int) []string {
 		if f.Waived {
 			summary += " (a blocker, waived by --ignore-check)"
 		}
-		if urgency(f) > 1 {
+		if isNotable(f) {
 			style = strong
 		}
 		lines = slices.Concat(lines,

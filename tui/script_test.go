@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,7 @@ const (
 
 var (
 	checks      = []string{"ssh", "node", "version", "swap", "disk", "packages", "node-config", "drain"}
+	manyChecks  = append(slices.Clone(checks), "eviction", "memory-pressure", "scheduler-policy", "capacity", "certificates", "clock", "etcd", "version-skew")
 	workers     = []string{infra, node1, node2, tokyo}
 	workerSteps = []string{"cordon", "drain", "swap-off", "stop", "packages", "bootstrap", "start", "config-wait", "restart", "ready", "uncordon", "workloads"}
 
@@ -105,8 +107,19 @@ func nodeStatus(host, version string, ready, cordoned bool) event.Event {
 
 // Each of the following brings a new session to one moment of the same upgrade.
 
-func (s *session) starting() {
-	s.emit(event.Event{Type: event.RunStarted, Run: scriptedRun("")}, event.Event{Type: event.PreflightStarted})
+func (s *session) startingWith(checks []string) {
+	run := scriptedRun("")
+	run.Checks = checks
+	s.emit(event.Event{Type: event.RunStarted, Run: run}, event.Event{Type: event.PreflightStarted})
+}
+
+func (s *session) starting() { s.startingWith(checks) }
+
+func (s *session) checkingMuch() {
+	s.startingWith(manyChecks)
+	for _, host := range workers {
+		s.emit(event.Event{Type: event.HostChecked, Host: host, Findings: findingsOf(host, swapOn, lowDisk, barePod, unchecked)})
+	}
 }
 
 func (s *session) checking() {
@@ -231,6 +244,7 @@ func (s *session) endedBadly() {
 // moments are the screens worth looking at, by the names of their golden files.
 var moments = map[string]func(*session){
 	"starting":       (*session).starting,
+	"many-checks":    (*session).checkingMuch,
 	"secret":         (*session).askingSecret,
 	"host-key":       (*session).askingHostKey,
 	"blocked":        (*session).blocked,

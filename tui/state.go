@@ -20,6 +20,7 @@ type state struct {
 	preflightRows []*host // the cluster, then every host
 	preflightDone bool
 	findings      []finding.Finding
+	notable       map[string]bool // checks that have found something on a host
 
 	plan      *event.Plan
 	walkRows  []*host // in the order of their turns
@@ -36,7 +37,7 @@ type state struct {
 
 func newState() state {
 	cluster := &host{}
-	return state{hosts: map[string]*host{"": cluster}, preflightRows: []*host{cluster}, phase: -1}
+	return state{hosts: map[string]*host{"": cluster}, preflightRows: []*host{cluster}, notable: map[string]bool{}, phase: -1}
 }
 
 func (s *state) cluster() *host { return s.hosts[""] }
@@ -102,7 +103,7 @@ func (s *state) applyToHost(h *host, e event.Event) {
 	step := h.step(s.phase, e.Step)
 	switch {
 	case e.Type == event.HostChecked:
-		h.setFindings(e.Findings)
+		s.setHostFindings(h, e.Findings)
 	case e.Type == event.NodeStatus:
 		h.node = e.Node
 		s.widths.fitNode(e.Node)
@@ -110,6 +111,9 @@ func (s *state) applyToHost(h *host, e event.Event) {
 		h.inHand = e.Type == event.HostStarted
 	case step != nil:
 		wasOver := step.over()
+		if s.stopping && wasOver { // it is being undone, so the step after it was cancelled
+			h.abandon(e.Time)
+		}
 		step.apply(e)
 		if step.over() && !wasOver {
 			s.stepsOver++
@@ -133,6 +137,7 @@ func (s *state) start(e event.Event) {
 
 func (s *state) setFindings(findings []finding.Finding) {
 	s.findings = findings
+	clear(s.notable)
 	byHost := map[string][]finding.Finding{}
 	for _, f := range findings {
 		if s.hosts[f.Host] == nil { // a host outside the run has no row, yet its finding counts
@@ -141,7 +146,16 @@ func (s *state) setFindings(findings []finding.Finding) {
 		byHost[f.Host] = append(byHost[f.Host], f)
 	}
 	for name, h := range s.hosts {
-		h.setFindings(byHost[name])
+		s.setHostFindings(h, byHost[name])
+	}
+}
+
+func (s *state) setHostFindings(h *host, findings []finding.Finding) {
+	h.setFindings(findings)
+	for _, f := range findings {
+		if isNotable(f) && h != s.cluster() {
+			s.notable[f.Check] = true
+		}
 	}
 }
 
@@ -182,9 +196,6 @@ func (s *state) startPhase(name string) {
 func (s *state) finish(e event.Event) {
 	s.outcome, s.verdict, s.question = e.Outcome, e.Message, nil
 	for _, h := range s.walkRows {
-		h.inHand = false
-		if step := h.current(); step != nil && step.status == stepRunning {
-			step.end(stepAbandoned, e.Time, "")
-		}
+		h.abandon(e.Time)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -109,19 +110,21 @@ func TestColoursComeFromThePalette(t *testing.T) {
 	}
 }
 
-func TestEveryCheckKeepsItsColumn(t *testing.T) {
-	more := append(slices.Clone(checks), "eviction", "memory-pressure", "certificates", "clock", "capacity", "etcd", "scheduler-policy")
+func TestNoFindingIsCrowdedOutOfTheGrid(t *testing.T) {
+	summary := regexp.MustCompile(`✗ [a-z].*`)
 	for _, width := range []int{80, 120, 250} {
-		s := newSession(t, width, 24)
-		run := scriptedRun("")
-		run.Checks = more
-		s.emit(
-			event.Event{Type: event.RunStarted, Run: run},
-			event.Event{Type: event.HostChecked, Host: balancer, Findings: []finding.Finding{{Check: last(more), Severity: finding.Blocker}}},
-		)
-		row := s.line("  lb")
-		if strings.Count(row, "·") != len(more)-1 || !strings.Contains(row, "✗") {
-			t.Errorf("at width %d: %q", width, row)
+		for blockers := range len(manyChecks) + 1 {
+			var findings []finding.Finding
+			for _, check := range manyChecks[len(manyChecks)-blockers:] {
+				findings = append(findings, finding.Finding{Check: check, Severity: finding.Blocker})
+			}
+			s := newSession(t, width, 24)
+			s.startingWith(manyChecks)
+			s.emit(nodeStatus(node1, "3.9", true, true), event.Event{Type: event.HostChecked, Host: balancer, Findings: findings})
+			cells := summary.ReplaceAllString(s.line("  lb"), "")
+			if strings.Count(cells, "✗") != blockers {
+				t.Errorf("%d blockers at width %d:\n%s", blockers, width, s.text())
+			}
 		}
 	}
 }
