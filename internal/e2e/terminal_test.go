@@ -127,9 +127,9 @@ func (term *terminal) until(what string, holds func(screen string) bool) string 
 }
 
 // shows waits for a screen with all the texts.
-func (term *terminal) shows(texts ...string) string {
+func (term *terminal) shows(texts ...string) {
 	term.t.Helper()
-	return term.until(fmt.Sprintf("%q", texts), func(screen string) bool {
+	term.until(fmt.Sprintf("%q", texts), func(screen string) bool {
 		for _, text := range texts {
 			if !strings.Contains(screen, text) {
 				return false

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -29,7 +30,37 @@ func (term *terminal) acceptPlan() {
 	term.t.Helper()
 	term.openPlan()
 	term.confirm("y", "Start the upgrade")
-	term.shows("Next: download")
+}
+
+var proposal = regexp.MustCompile(`Next: (\S+ on .*?) ─`)
+
+// stepUntil runs each proposed step, one key at a time, until the given one is proposed.
+func (term *terminal) stepUntil(id string) {
+	term.t.Helper()
+	for previous := ""; ; {
+		var next string
+		term.until("the step after "+previous, func(screen string) bool {
+			// The footer is drawn last, so with it the proposal is whole.
+			if found := proposal.FindStringSubmatch(screen); found != nil && strings.Contains(screen, "s this step") {
+				next = found[1]
+			}
+			return next != "" && next != previous
+		})
+		if strings.HasPrefix(next, id+" on ") {
+			return
+		}
+		term.confirm("s", "Run "+strings.Fields(next)[0])
+		previous = next
+	}
+}
+
+// scrollTo goes down the plan a line at a time.
+func (term *terminal) scrollTo(text string) {
+	term.t.Helper()
+	for top := 2; !strings.Contains(term.screen(), text); top++ {
+		term.typeKeys("j")
+		term.shows(fmt.Sprintf("─ %d-", top))
+	}
 }
 
 // showsRow waits for a line that has the cells in this order, with only spaces between them.
@@ -51,28 +82,38 @@ func assistantOn(t *testing.T, args ...string) (*terminal, *practice.Cluster) {
 	return onTerminal(t, exec.Command(binary, append([]string{"-i", cluster.Inventory(), "--to", tour.Target}, args...)...)), cluster
 }
 
+// runningWithoutSync approves a whole upgrade whose first worker does not get its configuration.
+func runningWithoutSync(t *testing.T, args ...string) (term *terminal, cluster *practice.Cluster, first string) {
+	t.Helper()
+	term, cluster = assistantOn(t, args...)
+	first = cluster.Workers()[0]
+	cluster.BlockSync(first, true)
+	term.acceptPlan()
+	term.shows("a all the rest")
+	term.confirm("a", "Run all the rest")
+	return term, cluster, first
+}
+
 func TestTheDemoIsDrivenByKeys(t *testing.T) {
 	t.Parallel()
 	term := onTerminal(t, exec.Command(binary, "demo"))
-	term.shows("[Preflight]", "master1.practice.test", "3.9 → 3.10", "Ready to start", "swap is on")
-	term.showsRow("node01", "worker", `3\.9`, "yes", "✓")
+	term.shows("[Preflight]", "master1.practice.test", "3.9 → 3.10", "Ready to start", "for the run to mend")
+	term.showsRow("node01", "worker", `3\.9`, "yes", "[✓+!]")
 
 	term.openPlan()
-	term.typeKeys(" ")
-	term.shows("+#/var/swapfile swap swap defaults 0 0")
+	term.scrollTo("+#/var/swapfile swap swap defaults 0 0")
 	term.confirm("y", "Start the upgrade of master1.practice.test?")
 
-	term.shows("[Run]", "Next: download", "Why")
-	term.confirm("s", "Run download")
-	term.shows("Next: cordon on infra1")
-	term.showsRow("infra1", `3\.9`, "yes", "✓·+", "next: cordon")
+	term.stepUntil("cordon")
+	term.shows("[Run]", "Next: cordon on infra1", "What", "Why")
+	term.showsRow("infra1", `3\.9`, "yes", "[✓=]+·+", "next: cordon")
 	term.confirm("s", "Run cordon on infra1")
-	term.showsRow("infra1", `3\.9`, "yes, cordoned", "✓✓·+", "next: drain")
+	term.showsRow("infra1", `3\.9`, "yes, cordoned", "[✓=]+·+", "next: drain")
 
 	term.confirm("n", "Run the remaining steps on infra1")
 	term.shows("Next: cordon on node01")
-	term.showsRow("infra1", `3\.10`, "yes", "✓+", "done")
-	term.showsRow("node02", `3\.9`, "yes", "✓·+", "queued")
+	term.showsRow("infra1", `3\.10`, "yes", "[✓=]+", "done")
+	term.showsRow("node02", `3\.9`, "yes", "[✓=]+·+", "queued")
 
 	term.resize(250, 70)
 	term.showsRow(`master1\.practice\.test`, "control-plane,etcd")
@@ -109,11 +150,7 @@ func TestTheUIChangesNothingBeforeConsent(t *testing.T) {
 
 func TestTheUIShowsAWaitAndPausesAfterIt(t *testing.T) {
 	t.Parallel()
-	term, cluster := assistantOn(t)
-	first := cluster.Workers()[0]
-	cluster.BlockSync(first, true)
-	term.acceptPlan()
-	term.confirm("a", "Run all the rest")
+	term, cluster, first := runningWithoutSync(t)
 
 	term.shows("Running: config-wait on "+first, "Waits for", "node-config.yaml", "s so far; gives up in 9m")
 	term.typeKeys("p")
@@ -124,11 +161,8 @@ func TestTheUIShowsAWaitAndPausesAfterIt(t *testing.T) {
 
 func TestAFailedStepIsRetriedFromTheUI(t *testing.T) {
 	t.Parallel()
-	term, cluster := assistantOn(t, "--config-timeout", "5s")
-	first, second := cluster.Workers()[0], cluster.Workers()[1]
-	cluster.BlockSync(first, true)
-	term.acceptPlan()
-	term.confirm("a", "Run all the rest")
+	term, cluster, first := runningWithoutSync(t, "--config-timeout", "5s")
+	second := cluster.Workers()[1]
 
 	term.shows("Failed: config-wait on "+first, "node-config.yaml", "r retry")
 	if !cluster.Node(first).Spec.Unschedulable || cluster.Node(second).Spec.Unschedulable {
@@ -159,9 +193,7 @@ func TestStoppingInTheUIPutsTheNodeBack(t *testing.T) {
 			t.Parallel()
 			term, cluster := assistantOn(t)
 			term.acceptPlan()
-			term.confirm("s", "Run download")
-			term.shows("Next: cordon")
-			term.confirm("s", "Run cordon")
+			term.stepUntil("drain")
 			term.shows("Next: drain", "yes, cordoned")
 			stop(term)
 			if first := cluster.Workers()[0]; cluster.Node(first).Spec.Unschedulable {
@@ -173,11 +205,7 @@ func TestStoppingInTheUIPutsTheNodeBack(t *testing.T) {
 
 func TestAnApprovedUpgradeOutlivesItsTerminal(t *testing.T) {
 	t.Parallel()
-	term, cluster := assistantOn(t)
-	first := cluster.Workers()[0]
-	cluster.BlockSync(first, true)
-	term.acceptPlan()
-	term.confirm("a", "Run all the rest")
+	term, cluster, first := runningWithoutSync(t)
 	term.shows("Running: config-wait")
 
 	term.hangUp()
