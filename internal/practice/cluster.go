@@ -93,9 +93,9 @@ func (c *Cluster) start(seed uint64) error {
 
 func (c *Cluster) startAPI() (err error) {
 	_, serviceType := c.scenario.deployment()
-	authority := pki.New()
+	authority := pki.New("openshift-signer")
 	c.store = api.NewStore(c.world)
-	c.platform = &openshift.Platform{World: c.world, Store: c.store, Authority: authority, ServiceType: serviceType}
+	c.platform = &openshift.Platform{World: c.world, Store: c.store, Authority: authority, EtcdAuthority: pki.New("etcd-signer"), ServiceType: serviceType}
 	c.platform.Watch()
 	c.controllers = &control.Manager{World: c.world, Store: c.store, Authority: authority, KubeletUp: c.platform.KubeletUp}
 

@@ -43,6 +43,8 @@ func (s *server) route() {
 
 	s.handle("PUT "+serveReads(s, s.CSRs, clusterScoped)+"/{name}/approval", s.approve)
 	serveReads(s, s.Events, namespaced)
+	serveReads(s, s.Volumes, clusterScoped)
+	serveReads(s, s.Claims, namespaced)
 	serveReads(s, s.DaemonSets, namespaced)
 	serveReads(s, s.ReplicaSets, namespaced)
 	serveReads(s, s.StatefulSets, namespaced)

@@ -26,6 +26,9 @@ type Store struct {
 	CSRs       *Table[*certificates.CertificateSigningRequest]
 	DaemonSets *Table[*extensions.DaemonSet]
 
+	Volumes *Table[*corev1.PersistentVolume]
+	Claims  *Table[*corev1.PersistentVolumeClaim]
+
 	ReplicaSets            *Table[*apps.ReplicaSet]
 	StatefulSets           *Table[*apps.StatefulSet]
 	ReplicationControllers *Table[*corev1.ReplicationController]
@@ -46,6 +49,9 @@ func NewStore(world *sim.World) *Store {
 		Budgets:    newTable[*policy.PodDisruptionBudget](version, policy.SchemeGroupVersion.WithKind("PodDisruptionBudget")),
 		CSRs:       newTable[*certificates.CertificateSigningRequest](version, certificates.SchemeGroupVersion.WithKind("CertificateSigningRequest")),
 		DaemonSets: newTable[*extensions.DaemonSet](version, extensions.SchemeGroupVersion.WithKind("DaemonSet")),
+
+		Volumes: newTable[*corev1.PersistentVolume](version, core.WithKind("PersistentVolume")),
+		Claims:  newTable[*corev1.PersistentVolumeClaim](version, core.WithKind("PersistentVolumeClaim")),
 
 		ReplicaSets:            newTable[*apps.ReplicaSet](version, apps.SchemeGroupVersion.WithKind("ReplicaSet")),
 		StatefulSets:           newTable[*apps.StatefulSet](version, apps.SchemeGroupVersion.WithKind("StatefulSet")),

@@ -91,7 +91,7 @@ func (m *Manager) runPods() {
 
 func markRunning(pod *corev1.Pod) {
 	now := api.Now()
-	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, StartTime: &now}
+	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, StartTime: &now, QOSClass: qosClass(pod)}
 	for _, kind := range []corev1.PodConditionType{corev1.PodInitialized, corev1.PodReady, corev1.PodScheduled} {
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: now})
 	}
@@ -101,4 +101,23 @@ func markRunning(pod *corev1.Pod) {
 			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
 		})
 	}
+}
+
+func qosClass(pod *corev1.Pod) corev1.PodQOSClass {
+	asks, guaranteed := false, true
+	for _, container := range pod.Spec.Containers {
+		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+			request, requested := container.Resources.Requests[name]
+			limit, limited := container.Resources.Limits[name]
+			asks = asks || requested || limited
+			guaranteed = guaranteed && limited && (!requested || request.Equal(limit))
+		}
+	}
+	switch {
+	case !asks:
+		return corev1.PodQOSBestEffort
+	case guaranteed:
+		return corev1.PodQOSGuaranteed
+	}
+	return corev1.PodQOSBurstable
 }

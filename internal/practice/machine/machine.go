@@ -66,7 +66,7 @@ func New(world *sim.World, dir string, spec Spec) (*Machine, error) {
 		"swapon":     shell.WithOptions("a|all s|summary", 0, m.swapon),
 		"hostname":   shell.WithOptions("f|fqdn s|short I|all-ip-addresses", 0, m.hostname),
 		"uname":      shell.WithOptions("s n r m", 0, m.uname),
-		"df":         shell.WithOptions("P k", 1, df),
+		"df":         shell.WithOptions("P k i", 1, df),
 		"docker":     shell.WithOptions("f|format=", 1, m.docker),
 
 		"selinuxenabled": func(*shell.Process) error { return nil },
@@ -101,6 +101,7 @@ func (m *Machine) writeSystemFiles() error {
 		hostnameFile:      m.Name + "\n",
 		meminfoFile: meminfoLine("MemTotal", kib) + meminfoLine("MemFree", kib/2) + meminfoLine("MemAvailable", kib*3/4) +
 			meminfoLine("SwapTotal", swapKiB) + meminfoLine("SwapFree", swapKiB),
+		"/proc/sys/kernel/osrelease":      Kernel + "\n",
 		"/proc/sys/kernel/random/boot_id": sim.UUID() + "\n",
 	})
 	var err error

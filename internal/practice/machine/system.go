@@ -40,14 +40,16 @@ func (m *Machine) uname(p *shell.Process, o shell.Options) error {
 }
 
 // df reports one file system of 100 GiB, less the apparent size of /var/ballast:
-// a sparse file of that name fills the disk.
+// a sparse file of that name fills the disk. Each KiB of /var/inode-ballast takes an inode.
 func df(p *shell.Process, o shell.Options) error {
-	const size = 100 << 20
-	used := int64(20 << 20)
-	if ballast, err := p.FS.Stat("/var/ballast", true); err == nil {
-		used = min(size, used+ballast.Size()>>10)
+	size, used, columns, ballast := int64(100<<20), int64(20<<20), "1024-blocks     Used Available Capacity", "/var/ballast"
+	if o.Has("i") {
+		size, used, columns, ballast = 50<<20, 1<<20, "     Inodes    IUsed     IFree    IUse%", "/var/inode-ballast"
 	}
-	p.Linef("Filesystem            1024-blocks     Used Available Capacity Mounted on")
+	if info, err := p.FS.Stat(ballast, true); err == nil {
+		used = min(size, used+info.Size()>>10)
+	}
+	p.Linef("Filesystem            %s Mounted on", columns)
 	for _, name := range o.Operands {
 		if _, err := p.FS.Stat(name, true); err != nil {
 			return err

@@ -88,8 +88,9 @@ func (p *Platform) Install(m *machine.Machine, release Release, group Group) (*N
 	if group.Role == "master" {
 		public[masterDir+"master-config.yaml"] = s.render("master-config.yaml")
 		public[masterDir+"scheduler.json"] = s.render("scheduler.json")
-		public[masterDir+"ca.crt"] = string(p.Authority.PEM)
-		secret[masterDir+"admin.kubeconfig"] = p.Authority.Kubeconfig(apiURL, p.Authority.Credentials(Admin))
+		certificates, keys := n.masterCredentials()
+		maps.Copy(public, certificates)
+		maps.Copy(secret, keys)
 	}
 	err := errors.Join(n.put(public, 0o644), n.put(secret, 0o600), m.Enable(n.service()), m.Files.MkdirAll(volumeDir),
 		m.Preinstall(slices.Concat(release.daemons(), release.packages(p.ServiceType))))

@@ -33,6 +33,8 @@ type Platform struct {
 	World     *sim.World
 	Store     *api.Store
 	Authority *pki.Authority
+	// EtcdAuthority is trusted by etcd alone.
+	EtcdAuthority *pki.Authority
 	// ServiceType is "atomic-openshift" or "origin".
 	ServiceType string
 

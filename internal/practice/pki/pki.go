@@ -96,8 +96,8 @@ func template(subject pkix.Name) *x509.Certificate {
 }
 
 // New creates an authority.
-func New() *Authority {
-	key, self := NewKey(), template(pkix.Name{CommonName: "openshift-signer"})
+func New(name string) *Authority {
+	key, self := NewKey(), template(pkix.Name{CommonName: name})
 	self.IsCA, self.KeyUsage = true, x509.KeyUsageCertSign
 	der := must(x509.CreateCertificate(rand.Reader, self, self, key.Public(), key.PrivateKey))
 	a := &Authority{PEM: encode("CERTIFICATE", der), Pool: x509.NewCertPool(), certificate: must(x509.ParseCertificate(der)), key: key}
