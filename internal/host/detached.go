@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -14,13 +15,11 @@ import (
 
 const (
 	commandsDir = StateDir + "/commands"
-	// commandLock is held for as long as a detached command runs, so they never overlap.
-	commandLock = commandsDir + "/lock"
-	// lockWait makes following a command a long poll that returns the moment it ends.
-	lockWait = "flock -w 3 " + commandLock + " true"
+	// lockFile, in a commands directory, is held for as long as a detached command runs, so they never overlap.
+	lockFile = "/lock"
 
 	// BusyProbe succeeds while a detached command is running.
-	BusyProbe = "[ -e " + commandLock + " ] && ! flock -n " + commandLock + " true"
+	BusyProbe = "[ -e " + commandsDir + lockFile + " ] && ! flock -n " + commandsDir + lockFile + " true"
 )
 
 // supervisor runs the script once, however often it is launched, and leaves its output and exit status.
@@ -37,51 +36,106 @@ type Command struct {
 	For     string
 	Script  string
 	Timeout time.Duration
+
+	// Key, if set, lets a later call, or a later run, find the command again: one that is still going is followed,
+	// one that succeeded is not repeated, and only one that failed is started anew.
+	Key string
+	// StateDir, if set, is used in place of the system's, for a command that does not run as root.
+	StateDir string
+	// Reader, if set, makes more of the output than its last lines.
+	Reader LogReader
+}
+
+// LogReader makes sense of a command's output.
+type LogReader interface {
+	// Probes read the log, whose path is already quoted.
+	Probes(log string) Probes
+	// Progress says what the command is doing. Failure says why it failed.
+	Progress(Answers) string
+	Failure(Answers) string
+}
+
+type tailReader struct{}
+
+func (tailReader) Probes(log string) Probes  { return Probes{"tail": "tail -n 40 " + log} }
+func (tailReader) Progress(a Answers) string { return LastLines(a["tail"].Text, 1) }
+func (tailReader) Failure(a Answers) string  { return LastLines(a["tail"].Text, 12) }
+
+// detached is one attempt at a command. Its files are base.sh, base.log and base.exit.
+type detached struct {
+	Host
+	Command
+	dir, base string
 }
 
 // Detach runs the command in a session of its own and follows it to its end.
 // If ctx ends or the deadline passes, the command carries on.
 func (h Host) Detach(ctx context.Context, report wait.Reporter, c Command) error {
-	base := fmt.Sprintf("%s/%s-%s-%s", commandsDir, time.Now().UTC().Format("20060102-150405"), c.Name, strings.ToLower(rand.Text()[:6]))
-	launch := makeStateDir + "mkdir -p " + commandsDir + "\n" +
-		fmt.Sprintf("[ -e %[1]s.sh ] || { %[2]smv -f %[1]s.new %[1]s.sh; }\n", base, Decode([]byte(c.Script), ">"+base+".new")) +
-		fmt.Sprintf("cd /\nsetsid flock -o %s sh -c %s sh %s </dev/null >/dev/null 2>&1 &\n", commandLock, Quote(supervisor), base)
+	if c.StateDir == "" {
+		c.StateDir = StateDir
+	}
+	if c.Reader == nil {
+		c.Reader = tailReader{}
+	}
+	d := detached{Host: h, Command: c, dir: c.StateDir + "/commands"}
+	d.base = fmt.Sprintf("%s/%s-%s-%s", d.dir, time.Now().UTC().Format("20060102-150405"), c.Name, strings.ToLower(rand.Text()[:6]))
 	launched := false
 	return wait.Until(ctx, report, wait.Condition{For: c.For, Timeout: c.Timeout, Probe: func(ctx context.Context) (string, error) {
-		if !launched {
-			if err := h.Do(ctx, launch); err != nil {
-				return "", err
-			}
-			launched = true
-			return "starting", nil
+		if launched {
+			return d.follow(ctx)
 		}
-		return h.follow(ctx, base)
+		base, err := h.Output(ctx, d.launchScript())
+		if launched = err == nil; launched && strings.TrimSpace(base) != d.base {
+			d.base = strings.TrimSpace(base)
+			report.Note("taking up the command that was started earlier; its output is in " + d.base + ".log")
+		}
+		return "starting", err
 	}})
 }
 
-func (h Host) follow(ctx context.Context, base string) (missing string, err error) {
-	// Probes run in the order of their names, and this order tells a dead command from one that just ended.
-	answers, err := h.Ask(ctx, Probes{
-		"1-started": "[ -e " + base + ".log ]",
-		"2-idle":    lockWait,
-		"3-exit":    Cat(base + ".exit"),
-		"4-log":     "tail -n 40 " + base + ".log",
-	})
+// launchScript prints the base of the attempt to follow. It is safe to repeat.
+func (d detached) launchScript() string {
+	lock := Quote(d.dir + lockFile)
+	script := fmt.Sprintf("mkdir -p -m 700 %s\nmkdir -p %s\nbase=%s\n", Quote(d.StateDir), Quote(d.dir), Quote(d.base))
+	if d.Key != "" {
+		script += fmt.Sprintf(`if earlier=$(cat %[1]s 2>/dev/null) && [ -e "$earlier.sh" ]; then
+  if flock -n %[2]s true; then running=no; else running=yes; fi
+  if [ -e "$earlier.exit" ]; then
+    [ "$(cat "$earlier.exit")" != 0 ] || base=$earlier
+  elif [ $running = yes ] || [ ! -e "$earlier.log" ]; then
+    base=$earlier
+  fi
+fi
+echo "$base" >%[1]s
+`, Quote(d.dir+"/"+d.Key+".latest"), lock)
+	}
+	return script + `[ -e "$base.sh" ] || { ` + Decode([]byte(d.Script), `>"$base.new"`) + `mv -f "$base.new" "$base.sh"; }` +
+		fmt.Sprintf("\ncd /\nsetsid flock -o %s sh -c %s sh \"$base\" </dev/null >/dev/null 2>&1 &\necho \"$base\"\n", lock, Quote(supervisor))
+}
+
+// awaitLock makes following a command a long poll that returns the moment it ends.
+func awaitLock(dir string) string { return "flock -w 3 " + Quote(dir+lockFile) + " true" }
+
+func (d detached) follow(ctx context.Context) (missing string, err error) {
+	log := d.base + ".log"
+	// Probes run in the order of their names, and this order tells a dead command from one that has just ended.
+	probes := Probes{"1-started": "[ -e " + Quote(log) + " ]", "2-idle": awaitLock(d.dir), "3-exit": Cat(d.base + ".exit")}
+	maps.Copy(probes, d.Reader.Probes(Quote(log)))
+	answers, err := d.Ask(ctx, probes)
 	if err != nil {
 		return "", err
 	}
-	log := answers["4-log"].Text
 	if answers["3-exit"].OK {
 		if code, err := strconv.Atoi(answers.Line("3-exit")); err != nil || code != 0 {
-			return "", fmt.Errorf("%w\nThe whole output is in %s.log", &ExitError{Code: code, Output: "\n" + LastLines(log, 12)}, base)
+			return "", fmt.Errorf("%w\n%s\nThe whole output is in %s", &ExitError{Code: code}, d.Reader.Failure(answers), log)
 		}
 		return "", nil
 	}
 	if answers["1-started"].OK && answers["2-idle"].OK {
-		return "", errors.New("the command was killed before it ended, perhaps by a reboot; its output is in " + base + ".log")
+		return "", errors.New("the command was killed before it ended, perhaps by a reboot; its output is in " + log)
 	}
-	if line := LastLines(log, 1); line != "" {
-		return line, nil
+	if progress := d.Reader.Progress(answers); progress != "" {
+		return progress, nil
 	}
 	return "starting", nil
 }
@@ -89,10 +143,10 @@ func (h Host) follow(ctx context.Context, base string) (missing string, err erro
 // AwaitIdle waits for a detached command that an earlier run left behind.
 func (h Host) AwaitIdle(ctx context.Context, report wait.Reporter, timeout time.Duration) error {
 	return wait.Until(ctx, report, wait.Condition{For: "an earlier run's command to end", Timeout: timeout, Probe: func(ctx context.Context) (string, error) {
-		answers, err := h.Ask(ctx, Probes{"idle": lockWait})
+		answers, err := h.Ask(ctx, Probes{"idle": awaitLock(commandsDir)})
 		if err != nil || answers["idle"].OK {
 			return "", err
 		}
-		return "it still holds " + commandLock, nil
+		return "it still holds " + commandsDir + lockFile, nil
 	}})
 }

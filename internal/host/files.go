@@ -15,6 +15,9 @@ const (
 	exitChanged = 75
 )
 
+// ErrChanged is a file that is no longer what its edit was made from.
+var ErrChanged = errors.New("something else changed it meanwhile")
+
 // ReadFile returns fs.ErrNotExist for a missing file.
 func (h Host) ReadFile(ctx context.Context, file string) (string, error) {
 	content, err := h.Output(ctx, fmt.Sprintf("[ -e %s ] || exit %d\n%s", Quote(file), exitMissing, Cat(file)))
@@ -62,7 +65,7 @@ func (h Host) EditFile(ctx context.Context, backupDir string, edit Edit) error {
 			Backup(backupDir, edit.Path) + replace(edit.Path, content)
 	}
 	if err = h.Do(ctx, script); exited(err, exitChanged) {
-		err = errors.New("something else changed it meanwhile")
+		err = ErrChanged
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", edit.Path, err)

@@ -4,6 +4,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -38,7 +39,13 @@ type ExitError struct {
 }
 
 func (e *ExitError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("exit status %d: %s", e.Code, e.Output))
+	return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", e.Code, e.Output), ": ")
+}
+
+// Failed reports whether err is a command that ran to its end and failed, as opposed to one whose fate is unknown.
+func Failed(err error) bool {
+	_, failed := errors.AsType[*ExitError](err)
+	return failed
 }
 
 // Output runs a script that stops at its first failing command, and returns what it printed.

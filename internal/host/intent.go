@@ -18,6 +18,10 @@ type Intent struct {
 	PackageLocks []string `json:"package_locks"`
 	// KubeletSettings are the host's own, which kubeadm overwrites. Nil means not looked at yet.
 	KubeletSettings map[string]any `json:"kubelet_settings"`
+	// Cordoned lists the Nodes that the operator had cordoned before a playbook ran. Nil means not looked at yet.
+	Cordoned []string `json:"cordoned"`
+	// Begun holds, by name, the keys of the long commands that were started and have not succeeded.
+	Begun map[string]string `json:"begun,omitempty"`
 	// Finished lists the steps whose end leaves no other trace.
 	Finished []string `json:"finished,omitempty"`
 }
