@@ -34,14 +34,14 @@ func (n *Node) ConfigWait(config Config) plan.Step {
 	return plan.Step{
 		Step: event.Step{ID: "config-wait", What: what, Why: config.Why},
 		Do: func(ctx context.Context, report wait.Reporter) error {
-			service := n.watchService(report)
+			kubelet := n.watchKubelet(report)
 			err := n.await(ctx, report, wait.Condition{
 				For:     "the right " + config.Path,
 				Timeout: n.ConfigTimeout,
-				Probe:   func(ctx context.Context) (string, error) { return n.configMissing(ctx, config, service) },
+				Probe:   func(ctx context.Context) (string, error) { return n.configMissing(ctx, config, kubelet) },
 			}, kube.NodeNamed(n.Name()), kube.CertificateRequests)
 			if _, timedOut := errors.AsType[*wait.TimeoutError](err); timedOut && config.NeedsService {
-				err = service.explain(ctx, err)
+				err = kubelet.Explain(ctx, err)
 				if config.Explain != nil {
 					err = fmt.Errorf("%w\n%s", err, config.Explain(ctx))
 				}
@@ -51,9 +51,9 @@ func (n *Node) ConfigWait(config Config) plan.Step {
 	}
 }
 
-func (n *Node) configMissing(ctx context.Context, config Config, service *serviceWatch) (string, error) {
+func (n *Node) configMissing(ctx context.Context, config Config, kubelet kubeletWatch) (string, error) {
 	if config.NeedsService {
-		if _, err := service.observe(ctx); err != nil {
+		if _, _, err := kubelet.observe(ctx); err != nil {
 			return "", err
 		}
 	}

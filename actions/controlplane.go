@@ -56,7 +56,7 @@ func (n *Node) Peers(components Components) plan.Step {
 
 // ControlPlane proves the host's own control plane, which a new kubelet may restart after it has said Ready.
 func (n *Node) ControlPlane(components Components) plan.Step {
-	span := 2 * n.settle()
+	span := 2 * n.SettleTime()
 	return plan.Step{
 		Step: event.Step{
 			ID:   "control-plane",
@@ -64,7 +64,7 @@ func (n *Node) ControlPlane(components Components) plan.Step {
 			Why:  "A new kubelet may re-create them after it has reported Ready, and the next node needs the API.",
 		},
 		Do: func(ctx context.Context, report wait.Reporter) error {
-			return n.awaitSteady(ctx, report, "a steady control plane", span, func(ctx context.Context) (string, string, error) {
+			return n.AwaitSteady(ctx, report, "a steady control plane", span, func(ctx context.Context) (string, string, error) {
 				if err := n.API.Healthy(ctx); err != nil {
 					return "", err.Error(), nil // a starting server even refuses its administrator
 				}

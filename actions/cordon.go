@@ -30,18 +30,22 @@ func (n *Node) Cordon() plan.Step {
 			}
 			return "the Node is not cordoned by nodelift", nil
 		},
-		Do:   n.cordon,
-		Undo: n.release,
+		Do:         n.cordon,
+		Undo:       n.release,
+		Cancelable: true,
 	}
 }
 
-func (n *Node) cordon(ctx context.Context, _ wait.Reporter) error {
-	// Pods have moved since preflight, and a drain that will be refused should not cost a cordon.
-	leaving, err := n.leaving()
-	if err != nil {
+func (n *Node) cordon(ctx context.Context, report wait.Reporter) error {
+	if err := n.awaitRoom(ctx, report); err != nil {
 		return err
 	}
-	if err := n.checkLosses(ctx, leaving); err != nil {
+	// Pods have moved since preflight, and a drain that will be refused should not cost a cordon.
+	if err := n.CheckLosses(ctx); err != nil {
+		return err
+	}
+	leaving, err := n.leaving()
+	if err != nil {
 		return err
 	}
 	node, err := n.API.Node(ctx, n.Name())
@@ -53,8 +57,7 @@ func (n *Node) cordon(ctx context.Context, _ wait.Reporter) error {
 		mark = &facts.Mark{WasCordoned: node.Spec.Unschedulable, Workloads: drain.Workloads(leaving, n.podsOf)}
 	}
 	mark.Run, mark.Operation, mark.Target = n.ID, n.Operation, n.Target.String()
-	_, err = n.API.SetCordon(ctx, node, true, facts.MarkAnnotation, mark.Annotation())
-	return err
+	return n.API.SetCordon(ctx, node, true, map[string]*string{facts.MarkAnnotation: mark.Annotation()})
 }
 
 func (n *Node) podsOf(owner types.UID) []*corev1.Pod {
@@ -83,18 +86,15 @@ func (n *Node) Uncordon() plan.Step {
 
 // release removes the mark last: a run that dies before that is found by it and finished.
 func (n *Node) release(ctx context.Context) error {
-	if n.intent != nil {
-		if err := n.Host.RemoveIntent(ctx); err != nil {
-			return err
-		}
-		n.intent = nil
+	if err := n.Forget(ctx); err != nil {
+		return err
 	}
 	node, err := n.API.Node(ctx, n.Name())
 	if err != nil {
 		return err
 	}
 	if mark := facts.MarkOf(node); mark != nil {
-		_, err = n.API.SetCordon(ctx, node, mark.WasCordoned, facts.MarkAnnotation, nil)
+		err = n.API.SetCordon(ctx, node, mark.WasCordoned, map[string]*string{facts.MarkAnnotation: nil})
 	}
 	return err
 }

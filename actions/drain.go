@@ -68,7 +68,15 @@ func longestGrace(pods []*corev1.Pod) time.Duration {
 	return time.Duration(longest) * time.Second
 }
 
-// checkLosses refuses to go on if evicting the pods would lose something without consent.
+// CheckLosses refuses to go on if a drain of the node would now lose something without consent.
+func (n *Node) CheckLosses(ctx context.Context) error {
+	leaving, err := n.leaving()
+	if err != nil {
+		return err
+	}
+	return n.checkLosses(ctx, leaving)
+}
+
 func (n *Node) checkLosses(ctx context.Context, pods []*corev1.Pod) error {
 	if len(n.Consent.Refused(drain.Losses(pods, nil))) == 0 {
 		return nil

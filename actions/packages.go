@@ -13,9 +13,13 @@ import (
 	"nodelift/internal/wait"
 )
 
-// Download fetches packages into the host's cache while the node still serves.
-func (n *Node) Download(wanted []packages.Package) plan.Step {
-	return plan.Step{
+// Download fetches packages into the host's cache while the node still serves. There is no step if all are installed.
+func (n *Node) Download(wanted []packages.Package) []plan.Step {
+	wanted = slices.DeleteFunc(slices.Clone(wanted), func(p packages.Package) bool { return n.Facts.Machine.Installed[p.Name] == p.Version })
+	if len(wanted) == 0 {
+		return nil
+	}
+	return []plan.Step{{
 		Step: event.Step{
 			ID:   "download",
 			What: "Download " + describePackages(wanted),
@@ -25,7 +29,7 @@ func (n *Node) Download(wanted []packages.Package) plan.Step {
 		Do: func(ctx context.Context, report wait.Reporter) error {
 			return n.Host.Detach(ctx, report, host.Command{Name: "download", For: "the download to end", Script: n.Layout.Packages.Download(wanted), Timeout: CommandTimeout})
 		},
-	}
+	}}
 }
 
 // Install installs exact versions, and leaves holds and excluders as they were before the run.
@@ -85,9 +89,4 @@ func describePackages(list []packages.Package) string {
 		}
 	}
 	return strings.Join(texts, ", ")
-}
-
-// NotInstalled returns those of the packages that the host lacked at preflight.
-func (n *Node) NotInstalled(wanted []packages.Package) []packages.Package {
-	return slices.DeleteFunc(slices.Clone(wanted), func(p packages.Package) bool { return n.Facts.Machine.Installed[p.Name] == p.Version })
 }

@@ -11,13 +11,14 @@ import (
 	"nodelift/internal/host"
 	"nodelift/internal/kube"
 	"nodelift/internal/plan"
+	"nodelift/internal/version"
 	"nodelift/internal/wait"
 )
 
 // settleMargin makes the default settling time a little longer than the unit's restart delay.
 const settleMargin = time.Second
 
-// Ready proves that the restarted kubelet, and not the one before it, says Ready, and that it lasts.
+// Ready proves that the kubelet that runs now, and not one before it, says Ready, and that it lasts.
 func (n *Node) Ready() plan.Step {
 	what := "Wait for a fresh Ready"
 	if !n.Target.IsZero() {
@@ -26,35 +27,46 @@ func (n *Node) Ready() plan.Step {
 	return plan.Step{
 		Step: event.Step{
 			ID:   "ready",
-			What: fmt.Sprintf("%s, and for the kubelet to last %s", what, n.settle()),
+			What: fmt.Sprintf("%s, and for the kubelet to last %s", what, n.SettleTime()),
 			Why:  "The API goes on showing the old Ready for 40 s or more after a kubelet has died.",
 		},
+		Do: func(ctx context.Context, report wait.Reporter) error { return n.awaitReady(ctx, report, n.Target) },
+	}
+}
+
+// Revive brings back a kubelet that was crashing, at whichever version is installed.
+func (n *Node) Revive() plan.Step {
+	return plan.Step{
+		Step: event.Step{ID: "revive", What: "Restart " + n.Layout.Unit + ", and wait for a fresh Ready", Why: "A node that is down cannot be drained."},
 		Do: func(ctx context.Context, report wait.Reporter) error {
-			service := n.watchService(report)
-			err := n.awaitSteady(ctx, report, "a fresh Ready that lasts", n.settle(), func(ctx context.Context) (string, string, error) {
-				unit, err := service.observe(ctx)
-				if err != nil {
-					return "", "", err
-				}
-				missing, err := n.notReady(ctx, unit, service.isNew(unit))
-				return fmt.Sprint(unit.Process), missing, err
-			}, kube.NodeNamed(n.Name()), kube.CertificateRequests)
-			return service.explain(ctx, err)
+			if err := n.restart(ctx, report); err != nil {
+				return err
+			}
+			return n.awaitReady(ctx, report, version.Version{})
 		},
 	}
 }
 
-func (n *Node) settle() time.Duration {
+// SettleTime is how long a restarted service has to stay up.
+func (n *Node) SettleTime() time.Duration {
 	if n.Settle != 0 {
 		return n.Settle
 	}
 	return n.Facts.Machine.Unit.RestartDelay + settleMargin
 }
 
-func (n *Node) notReady(ctx context.Context, unit host.Unit, restarted bool) (string, error) {
-	if !restarted || !unit.Active() {
-		return n.Layout.Unit + " is " + unit.State(), nil
-	}
+func (n *Node) awaitReady(ctx context.Context, report wait.Reporter, wanted version.Version) error {
+	kubelet := n.watchKubelet(report)
+	return kubelet.Explain(ctx, n.AwaitSteady(ctx, report, "a fresh Ready that lasts", n.SettleTime(), func(ctx context.Context) (string, string, error) {
+		unit, missing, err := kubelet.observe(ctx)
+		if err == nil && missing == "" {
+			missing, err = n.notReady(ctx, unit, wanted)
+		}
+		return fmt.Sprint(unit.Process), missing, err
+	}, kube.NodeNamed(n.Name()), kube.CertificateRequests))
+}
+
+func (n *Node) notReady(ctx context.Context, unit host.Unit, wanted version.Version) (string, error) {
 	node, err := n.Mirror.Node(n.Name())
 	if err != nil {
 		return "", err
@@ -62,14 +74,13 @@ func (n *Node) notReady(ctx context.Context, unit host.Unit, restarted bool) (st
 	ready := kube.Condition(node, corev1.NodeReady)
 	// The kubelet stamps its heartbeat, so both times are by the host's clock.
 	switch heartbeat, running := ready.LastHeartbeatTime.Time, n.Layout.Running(node); {
-	case heartbeat.Before(unit.Started) || heartbeat.Equal(n.restarted.heartbeat):
+	case heartbeat.Before(unit.Started) || heartbeat.Equal(n.oldHeartbeat):
 		return "the new kubelet has not reported yet", nil
-	case !n.Target.IsZero() && !n.Target.Agrees(running):
+	case !wanted.IsZero() && !wanted.Agrees(running):
 		return "the Node reports version " + running.String(), nil
 	case ready.Status != corev1.ConditionTrue:
 		return "the Node is not Ready: " + ready.Message, nil
-	}
-	if n.Layout.ApprovesCertificates {
+	case n.Layout.ApprovesCertificates:
 		if err := n.API.KubeletHealthy(ctx, n.Name()); err != nil {
 			return "the API server cannot reach the kubelet, which needs its serving certificate: " + err.Error(), nil
 		}
@@ -77,9 +88,9 @@ func (n *Node) notReady(ctx context.Context, unit host.Unit, restarted bool) (st
 	return "", nil
 }
 
-// awaitSteady waits until a condition has held for the whole of a span, with the same processes throughout.
+// AwaitSteady waits until a condition has held for the whole of a span, with the same processes throughout.
 // A blip is no failure: it starts the span again.
-func (n *Node) awaitSteady(ctx context.Context, report wait.Reporter, what string, span time.Duration,
+func (n *Node) AwaitSteady(ctx context.Context, report wait.Reporter, what string, span time.Duration,
 	probe func(context.Context) (processes, missing string, err error), topics ...kube.Topic,
 ) error {
 	changes := n.Mirror.Subscribe(topics...)

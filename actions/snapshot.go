@@ -19,8 +19,12 @@ import (
 
 const uploadChunk = 2 << 20
 
-// EtcdFiles says where a host keeps the client credentials for its etcd member.
-type EtcdFiles struct{ URL, CA, Cert, Key string }
+// EtcdFiles says where a host keeps the client credentials for etcd.
+type EtcdFiles struct {
+	// URLs are tried in turn.
+	URLs          []string
+	CA, Cert, Key string
+}
 
 // EtcdSnapshot saves a verified snapshot on the host. It holds every Secret, so it never touches this machine's disk.
 func (n *Node) EtcdSnapshot(files EtcdFiles) plan.Step {
@@ -33,12 +37,20 @@ func (n *Node) EtcdSnapshot(files EtcdFiles) plan.Step {
 		Do: func(ctx context.Context, report wait.Reporter) error {
 			ctx, cancel := context.WithTimeout(ctx, CommandTimeout)
 			defer cancel()
-			return n.snapshot(ctx, report, files)
+			failures := errors.New("no etcd member gave a snapshot")
+			for _, url := range files.URLs {
+				err := n.snapshot(ctx, report, url, files)
+				if err == nil {
+					return nil
+				}
+				failures = errors.Join(failures, err)
+			}
+			return failures
 		},
 	})
 }
 
-func (n *Node) snapshot(ctx context.Context, report wait.Reporter, files EtcdFiles) error {
+func (n *Node) snapshot(ctx context.Context, report wait.Reporter, url string, files EtcdFiles) error {
 	pems, err := n.Host.Ask(ctx, host.Probes{"ca": host.Cat(files.CA), "cert": host.Cat(files.Cert), "key": host.Cat(files.Key)})
 	if err != nil {
 		return err
@@ -62,7 +74,7 @@ func (n *Node) snapshot(ctx context.Context, report wait.Reporter, files EtcdFil
 		return n.Host.Do(ctx, host.Decode(chunk, ">>"+draft))
 	}), uploadChunk)
 	sum := sha256.New()
-	member := etcd.Member{URL: files.URL, CA: pems["ca"].Text, Cert: pems["cert"].Text, Key: pems["key"].Text, Dial: n.Host.Dial}
+	member := etcd.Member{URL: url, CA: pems["ca"].Text, Cert: pems["cert"].Text, Key: pems["key"].Text, Dial: n.Host.Dial}
 	if err := errors.Join(member.Snapshot(ctx, io.MultiWriter(upload, sum)), upload.Flush()); err != nil {
 		return err
 	}

@@ -2,6 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -54,6 +57,13 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 			Short:   "Drain, restart and prove each node in turn, with no version change",
 			Example: "  nodelift roll -i hosts --limit nodes --max-unavailable 20%",
 		}),
+		f.clusterCommand(session.Apply, preflight.Fix, &cobra.Command{
+			Use:       "fix [CHECK...]",
+			Short:     "Apply the remedies for swap, scheduler-policy and eviction findings",
+			Example:   "  nodelift fix -i hosts\n  nodelift fix -i hosts --to 3.9 swap scheduler-policy",
+			ValidArgs: preflight.Fixable,
+			Args:      f.chooseFixes,
+		}),
 		newInventoryCommand(f),
 		newDemoCommand(f),
 	)
@@ -61,13 +71,27 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 }
 
 func (f *flags) clusterCommand(mode session.Mode, operation string, cmd *cobra.Command) *cobra.Command {
-	cmd.Args = cobra.NoArgs
+	if cmd.Args == nil {
+		cmd.Args = cobra.NoArgs
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd, mode, operation) }
-	if operation == preflight.Upgrade {
+	if operation != preflight.Roll {
 		f.addTarget(cmd)
 	}
 	f.addCluster(cmd)
 	return cmd
+}
+
+func (f *flags) chooseFixes(_ *cobra.Command, checks []string) error {
+	for _, check := range checks {
+		if !slices.Contains(preflight.Fixable, check) {
+			return fmt.Errorf("fix has no remedy for %q; it has for %s", check, strings.Join(preflight.Fixable, ", "))
+		}
+	}
+	if f.fixing = checks; len(checks) == 0 {
+		f.fixing = preflight.Fixable
+	}
+	return nil
 }
 
 func (f *flags) needTarget(cmd *cobra.Command, _ []string) error {

@@ -21,11 +21,11 @@ import (
 )
 
 func (f *flags) loadInventory(ctx context.Context) (*inventory.Inventory, []*inventory.Host, error) {
-	ansibleConfig, err := inventory.LoadConfig()
-	if err != nil {
+	var err error
+	if f.ansible, err = inventory.LoadConfig(); err != nil {
 		return nil, nil, err
 	}
-	inv, err := inventory.Load(ctx, inventory.Options{Sources: f.sources, ExtraVars: f.extraVars, VaultPasswordFiles: f.vaultPasswordFiles, Config: ansibleConfig})
+	inv, err := inventory.Load(ctx, inventory.Options{Sources: f.sources, ExtraVars: f.extraVars, VaultPasswordFiles: f.vaultPasswordFiles, Config: f.ansible})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -35,11 +35,11 @@ func (f *flags) loadInventory(ctx context.Context) (*inventory.Inventory, []*inv
 
 // sessionConfig finds every mistake in the operator's input before any host is contacted.
 func (f *flags) sessionConfig(cmd *cobra.Command, mode session.Mode, operation string) (config session.Config, err error) {
-	config = session.Config{Mode: mode, Operation: operation, Yes: f.yes, IgnoredChecks: f.ignoreCheck}
+	config = session.Config{Mode: mode, Yes: f.yes, Choices: preflight.Choices{Operation: operation, Ignored: f.ignoreCheck, Fixing: f.fixing}}
 	config.Guided = mode == session.Apply && f.showsUI()
 	config.CanPrompt = !f.headless && terminal.Interactive()
 	if f.to != "" {
-		if config.To, err = version.Parse(f.to); err != nil {
+		if config.Requested, err = version.Parse(f.to); err != nil {
 			return config, fmt.Errorf("--to: %w", err)
 		}
 	}
@@ -53,7 +53,7 @@ func (f *flags) sessionConfig(cmd *cobra.Command, mode session.Mode, operation s
 		return config, err
 	}
 	config.Forks, config.MaxUnavailable, config.Settings = f.forks, f.maxUnavailable, f.settings
-	if config.Settings.Consent, err = f.consent(); err != nil {
+	if config.Consent, err = f.consent(); err != nil {
 		return config, err
 	}
 	if f.kubeconfig != "" {
@@ -64,7 +64,11 @@ func (f *flags) sessionConfig(cmd *cobra.Command, mode session.Mode, operation s
 	if config.StateDir, err = f.stateDirectory(); err != nil && mode == session.Apply {
 		return config, err
 	}
-	config.Connection, err = f.connectionFlags(config.CanPrompt)
+	if config.Connection, err = f.connectionFlags(config.CanPrompt); err != nil {
+		return config, err
+	}
+	config.DelegateWorkers = f.delegateWorkers
+	config.Playbooks, err = f.playbookSettings(config.Inventory, config.Connection)
 	return config, err
 }
 

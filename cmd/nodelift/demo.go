@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"nodelift/internal/host"
 	"nodelift/internal/practice"
 	"nodelift/internal/preflight"
 	"nodelift/internal/session"
@@ -63,7 +64,7 @@ func serve(cmd *cobra.Command, scenario practice.Scenario, options practice.Opti
 	if err != nil {
 		return err
 	}
-	fmt.Printf("ready: try nodelift -i %s --to %s\n", cluster.Inventory(), scenario.Target)
+	fmt.Printf("ready: try nodelift -i %s --to %s\n", host.Quote(cluster.Inventory()), scenario.Target)
 	<-ctx.Done()
 	return cluster.Close()
 }

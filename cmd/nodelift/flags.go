@@ -28,6 +28,13 @@ type flags struct {
 	maxUnavailable                        session.Share
 	settings                              actions.Settings
 	emptyDirs, unmanagedPods, ignoreCheck []string
+	// fixing holds the arguments of fix.
+	fixing []string
+
+	playbookDir, playbookHost, playbookInventory string
+	delegateWorkers                              bool
+	// ansible is the ansible.cfg that the inventory was loaded with.
+	ansible *inventory.Config
 }
 
 func (f *flags) showsUI() bool { return !f.headless && !f.output.json && terminal.Interactive() }
@@ -78,6 +85,10 @@ func (f *flags) addRun(cmd *cobra.Command) {
 	set.Var((*span)(&f.settings.ConfigTimeout), "config-timeout", "deadline for a node's configuration file")
 	set.Var((*span)(&f.settings.ReadyTimeout), "ready-timeout", "deadline for a node, and for its workloads, to be Ready")
 	set.Var((*span)(&f.settings.Settle), "settle", "how long a restarted service must stay up (default its restart delay plus 1s)")
+	set.StringVar(&f.playbookDir, "playbook-dir", "/usr/share/ansible/openshift-ansible", "`directory` of the vendor's playbooks, for delegated steps")
+	set.StringVar(&f.playbookHost, "playbook-host", "", "inventory `host` that runs the playbooks (default this machine)")
+	set.StringVar(&f.playbookInventory, "playbook-inventory", "/etc/ansible/hosts", "`path` of this inventory on --playbook-host")
+	set.BoolVar(&f.delegateWorkers, "delegate-workers", false, "have the vendor's playbook upgrade every worker, inside nodelift's drain and proof")
 	set.StringSliceVar(&f.ignoreCheck, "ignore-check", nil, "go on despite the blockers of this `check`; may repeat")
 	set.StringVar(&f.stateDir, "state-dir", "", "`directory` for journals (default $XDG_STATE_HOME/nodelift)")
 }

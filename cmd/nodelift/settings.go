@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -17,6 +18,7 @@ const settingPrefix = "nodelift_"
 // Consent to the plan and waivers are not among them.
 var inventorySettings = []string{
 	"max-unavailable", "drain-timeout", "config-timeout", "ready-timeout", "settle", "forks", "kubeconfig", "state-dir",
+	"playbook-dir", "playbook-host", "playbook-inventory", "delegate-workers",
 	drain.EmptyDirFlag, drain.UnmanagedFlag,
 }
 
@@ -61,6 +63,9 @@ func applySetting(set *pflag.FlagSet, flag, variable string, hosts []*inventory.
 		return nil
 	}
 	text := settingText(first)
+	if truth, err := first.Bool(); err == nil && set.Lookup(flag).Value.Type() == "bool" {
+		text = strconv.FormatBool(truth)
+	}
 	if isConsent := flag == drain.EmptyDirFlag || flag == drain.UnmanagedFlag; isConsent {
 		if err := checkNamed(strings.Split(text, ",")); err != nil {
 			return fmt.Errorf("%s: %s: %w", first.Origin(), variable, err)

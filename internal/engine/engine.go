@@ -32,6 +32,8 @@ type JobResult struct {
 	Err  error
 	// Began is false when no step of the job started.
 	Began bool
+	// Shared is true for a job of a phase that takes no node out of service.
+	Shared bool
 }
 
 // StepError is a step that failed.

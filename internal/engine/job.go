@@ -12,16 +12,16 @@ import (
 
 // runJob takes one host through its steps. A job that ends early is undone, unless it has committed;
 // one that has committed is finished even after a request to stop, as that is its only safe point.
-func (e *Engine) runJob(job *plan.Job, approved bool) (result JobResult) {
+func (e *Engine) runJob(job *plan.Job, shared bool) (result JobResult) {
 	start := time.Now()
-	defer func() { result.Job, result.Took = job, time.Since(start) }()
+	defer func() { result.Job, result.Took, result.Shared = job, time.Since(start), shared }()
 	e.Log.Emit(event.Event{Type: event.HostStarted, Host: job.Host})
 
 	committed := job.Committed
 	var begun []plan.Step
 	for _, step := range job.Steps {
 		result.Err = context.Cause(e.Desk.Working)
-		if result.Err == nil && !approved {
+		if result.Err == nil && !shared {
 			result.Err = e.Desk.permit(job, step)
 		}
 		if committed && result.Began {

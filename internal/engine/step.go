@@ -50,6 +50,7 @@ func (e *Engine) runStep(host string, step plan.Step) error {
 	report.stop()
 	switch {
 	case err != nil && ctx.Err() != nil:
+		report.Note("cut short")
 		return context.Cause(ctx)
 	case err != nil:
 		return err

@@ -52,7 +52,7 @@ type Event struct {
 // Run says what is being done to which cluster.
 type Run struct {
 	ID        string `json:"id"`
-	Operation string `json:"operation"` // "upgrade" or "roll"
+	Operation string `json:"operation"` // "upgrade", "roll" or "fix"
 	Cluster   string `json:"cluster"`   // the first control-plane host, or the inventory's name
 	Platform  string `json:"platform"`
 	From      string `json:"from"` // empty until the hosts have answered

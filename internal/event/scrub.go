@@ -32,7 +32,8 @@ func NewScrubber(secrets []string) *Scrubber {
 
 // Text masks secrets and drops every control code but newline and tab.
 func (s *Scrubber) Text(text string) string {
-	return Printable(s.secrets.Replace(text))
+	// Twice, as a secret may hold a control code, and a control code may split a secret.
+	return s.secrets.Replace(Printable(s.secrets.Replace(text)))
 }
 
 // Printable drops escape sequences and every control code but newline and tab.

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,6 +19,9 @@ type API struct {
 	Nodes   []*corev1.Node
 	PodsOn  map[string][]*corev1.Pod
 	Budgets drain.Budgets
+	// Events holds the events about each Node, and Taken the server's time then.
+	Events map[string][]corev1.Event
+	Taken  time.Time
 	// ConfigMaps holds those of Layout.ConfigMaps that exist.
 	ConfigMaps map[kube.ConfigMapKey]*corev1.ConfigMap
 }
@@ -27,6 +31,8 @@ func Snapshot(ctx context.Context, client *kube.Client, mirror *kube.Mirror, lay
 	api := &API{
 		Server:     client.Server(),
 		Release:    layout.Release(client.Version),
+		Taken:      client.Now(),
+		Events:     map[string][]corev1.Event{},
 		PodsOn:     map[string][]*corev1.Pod{},
 		ConfigMaps: map[kube.ConfigMapKey]*corev1.ConfigMap{},
 	}
@@ -39,12 +45,19 @@ func Snapshot(ctx context.Context, client *kube.Client, mirror *kube.Mirror, lay
 			api.ConfigMaps[key] = configMap
 		}
 	}
+	events, err := client.NodeEvents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range events {
+		api.Events[e.InvolvedObject.Name] = append(api.Events[e.InvolvedObject.Name], *e)
+	}
 	budgets, err := mirror.Budgets()
 	if err != nil {
 		return nil, err
 	}
 	api.Budgets = drain.IndexBudgets(budgets, client.Version)
-	if api.Nodes, err = mirror.Nodes(); err != nil {
+	if api.Nodes, err = mirror.Nodes(kube.AllNodes); err != nil {
 		return nil, err
 	}
 	for _, node := range api.Nodes {

@@ -11,6 +11,7 @@ import (
 	"nodelift/internal/host"
 	"nodelift/internal/kube"
 	"nodelift/internal/packages"
+	"nodelift/internal/playbook"
 	"nodelift/internal/version"
 	"nodelift/inventory"
 )
@@ -28,10 +29,14 @@ type Layout struct {
 	ConfigMaps []kube.ConfigMapKey
 	// ApprovesCertificates is true where nodes need their certificate requests approved.
 	ApprovesCertificates bool
+	// FollowUp, if set, returns probes that depend on the first answers, such as of a file whose path they give.
+	FollowUp func(*Machine) host.Probes
 	// ReadKubelet interprets a machine's answers.
 	ReadKubelet func(*Machine) Kubelet
 	// Release turns a Kubernetes version into the platform's own.
 	Release func(kubernetes version.Version) version.Version
+	// Kubernetes is the reverse.
+	Kubernetes func(release version.Version) version.Version
 }
 
 // Cluster is everything known. Parts that have not arrived, or could not be had, are nil.
@@ -41,6 +46,8 @@ type Cluster struct {
 	Hosts  []*Host
 	API    *API
 	APIErr error
+	// Playbooks is gathered only if the run needs any.
+	Playbooks *playbook.Facts
 }
 
 // Host is one inventory host.
@@ -113,13 +120,27 @@ func (c *Cluster) hostsWhere(keep func(*Host) bool) []*Host {
 func (c *Cluster) Oldest() version.Version {
 	var oldest version.Version
 	for _, h := range c.SelectedNodes() {
-		running := c.Layout.Running(h.Node)
-		if running.IsZero() {
-			running = h.Machine.Kubelet.Installed
-		}
-		oldest = version.Older(oldest, running)
+		oldest = version.Older(oldest, c.Version(h))
 	}
 	return oldest
+}
+
+// Version returns the older of what a host runs and what it has installed, as exactly as that is known.
+func (c *Cluster) Version(h *Host) version.Version {
+	running := c.Layout.Running(h.Node)
+	if h.Machine == nil {
+		return running
+	}
+	if installed := h.Machine.Kubelet.Installed; running.Covers(installed) {
+		return installed
+	}
+	return version.Older(running, h.Machine.Kubelet.Installed)
+}
+
+// ControlPlaneSelected reports whether there is a control plane, and all of it is selected.
+func (c *Cluster) ControlPlaneSelected() bool {
+	masters := c.ControlPlane()
+	return len(masters) > 0 && !slices.ContainsFunc(masters, func(h *Host) bool { return !h.Selected })
 }
 
 // UnfinishedTarget returns the target of an upgrade that left a host half done.

@@ -3,10 +3,13 @@ package facts
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"nodelift/internal/drain"
+	"nodelift/internal/eviction"
 	"nodelift/internal/host"
 	"nodelift/internal/packages"
 	"nodelift/internal/swap"
@@ -23,17 +26,26 @@ type Machine struct {
 
 	Swap swap.State
 	// Disks holds the file systems that an upgrade writes to.
-	Disks        []Disk
-	Unit         host.Unit
+	Disks []Disk
+	Unit  host.Unit
+	// LastWords is the fatal line in the log of a service that is down.
+	LastWords    string
 	Installed    map[string]string
 	EmptyVolumes drain.EmptyVolumes
 	Kubelet      Kubelet
+	// MissingCgroups lists the reservation cgroups that the kubelet is to enforce and the host lacks.
+	MissingCgroups []string
 
 	Intent *host.Intent
 	// Busy is true while a command that an earlier run started is still going.
 	Busy bool
 	// Answers includes those to the platform's own probes.
 	Answers host.Answers
+}
+
+// DownForSwap reports whether the kubelet keeps exiting because swap is on.
+func (m *Machine) DownForSwap() bool {
+	return len(m.Swap.Active) > 0 && strings.Contains(m.LastWords, "with swap on is not supported")
 }
 
 // Disk is the file system that holds a directory. Free is negative when df did not say.
@@ -52,6 +64,7 @@ type Kubelet struct {
 	BootstrapUser string
 	// KeepsSwap is true when the configuration explicitly accepts swap.
 	KeepsSwap bool
+	Eviction  eviction.Settings
 }
 
 var diskPaths = []string{"/var", "/usr"}
@@ -66,6 +79,7 @@ func nodeProbes(layout Layout) host.Probes {
 		"machine-id":    host.Cat("/etc/machine-id"),
 		"boot-id":       host.Cat("/proc/sys/kernel/random/boot_id"),
 		"unit":          host.UnitProbe(layout.Unit),
+		"unit-log":      "systemctl is-active -q " + host.Quote(layout.Unit) + " || " + host.UnitLogProbe(layout.Unit),
 		"installed":     layout.Packages.Installed(layout.PackageNames),
 		"empty-volumes": drain.EmptyVolumesProbe(layout.KubeletRoot),
 		"intent":        host.Cat(host.IntentFile),
@@ -77,7 +91,7 @@ func nodeProbes(layout Layout) host.Probes {
 	return merged(identityProbes(), probes, swap.Probes(), layout.Probes)
 }
 
-// AskMachine gathers a host's facts in one round trip.
+// AskMachine gathers a host's facts, on most hosts in one round trip.
 func AskMachine(ctx context.Context, h host.Host, layout Layout, isNode bool) (*Machine, error) {
 	probes := identityProbes()
 	if isNode {
@@ -106,13 +120,37 @@ func AskMachine(ctx context.Context, h host.Host, layout Layout, isNode bool) (*
 	for _, path := range diskPaths {
 		m.Disks = append(m.Disks, Disk{Path: path, Free: freeBytes(answers["df"+path].Text)})
 	}
+	if !m.Unit.Active() {
+		m.LastWords = host.FatalLine(answers["unit-log"].Text)
+	}
 	m.Kubelet = layout.ReadKubelet(m)
+	if err := m.followUp(ctx, h, layout); err != nil {
+		return nil, err
+	}
 	if answers["intent"].OK {
 		if m.Intent, err = host.ParseIntent(answers["intent"].Text); err != nil {
 			return nil, err
 		}
 	}
 	return m, nil
+}
+
+func (m *Machine) followUp(ctx context.Context, h host.Host, layout Layout) error {
+	probes := host.Probes{}
+	if layout.FollowUp != nil {
+		maps.Copy(probes, layout.FollowUp(m))
+	}
+	cgroups := m.Kubelet.Eviction.Cgroups()
+	for _, cgroup := range cgroups {
+		probes["cgroup "+cgroup] = fmt.Sprintf("[ -d %s ] || [ -d %s ]", host.Quote("/sys/fs/cgroup/"+cgroup), host.Quote("/sys/fs/cgroup/memory/"+cgroup))
+	}
+	if len(probes) == 0 {
+		return nil
+	}
+	answers, err := h.Ask(ctx, probes)
+	maps.Copy(m.Answers, answers)
+	m.MissingCgroups = slices.DeleteFunc(cgroups, func(cgroup string) bool { return answers["cgroup "+cgroup].OK })
+	return err
 }
 
 func freeBytes(df string) int64 {

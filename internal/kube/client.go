@@ -6,8 +6,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -22,6 +22,7 @@ const requestTimeout = 30 * time.Second
 
 // Client talks to one cluster's API.
 type Client struct {
+	config *rest.Config
 	http   *http.Client
 	server string
 	// Version is the server's, as of Connect.
@@ -32,6 +33,14 @@ type Client struct {
 
 // Connect asks the server for its version, which decides the API groups to use.
 func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
+	c, err := newClient(config)
+	if err == nil {
+		c.Version, err = c.ServerVersion(ctx)
+	}
+	return c, err
+}
+
+func newClient(config *rest.Config) (*Client, error) {
 	config.UserAgent = "nodelift"
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
@@ -41,15 +50,23 @@ func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{http: httpClient, server: strings.TrimSuffix(server.String(), "/")}
+	return &Client{config: config, http: httpClient, server: strings.TrimSuffix(server.String(), "/")}, nil
+}
+
+// OnHost returns a client for the API server on one host, at an address there, whatever lies behind the cluster's name.
+func (c *Client) OnHost(dial Dialer, address string) (*Client, error) {
+	config := rest.CopyConfig(c.config)
+	Tunnel(config, []Dialer{func(ctx context.Context, network, _ string) (net.Conn, error) { return dial(ctx, network, address) }})
+	return newClient(config)
+}
+
+// ServerVersion asks the server for its version now.
+func (c *Client) ServerVersion(ctx context.Context) (version.Version, error) {
 	var info struct{ GitVersion string }
 	if err := c.get(ctx, "/version", &info); err != nil {
-		return nil, err
+		return version.Version{}, err
 	}
-	if c.Version, err = version.Parse(info.GitVersion); err != nil {
-		return nil, fmt.Errorf("%s/version: %w", c.server, err)
-	}
-	return c, nil
+	return version.Parse(info.GitVersion)
 }
 
 // Server returns the API's URL.

@@ -15,7 +15,8 @@ import (
 type Topic string
 
 const (
-	allNodes            Topic = "nodes"
+	AllNodes            Topic = "nodes"
+	NodesUnderPressure  Topic = "nodes-under-pressure"
 	Budgets             Topic = "budgets"
 	CertificateRequests Topic = "certificate-requests"
 )
@@ -88,7 +89,13 @@ func under[P any](topic Topic) func(P) []Topic {
 	return func(P) []Topic { return []Topic{topic} }
 }
 
-func nodeTopics(node *corev1.Node) []Topic { return []Topic{allNodes, NodeNamed(node.Name)} }
+func nodeTopics(node *corev1.Node) []Topic {
+	topics := []Topic{AllNodes, NodeNamed(node.Name)}
+	if Condition(node, corev1.NodeMemoryPressure).Status == corev1.ConditionTrue {
+		topics = append(topics, NodesUnderPressure)
+	}
+	return topics
+}
 
 func podTopics(pod *corev1.Pod) []Topic {
 	topics := []Topic{PodsOnNode(pod.Spec.NodeName)}
@@ -98,8 +105,8 @@ func podTopics(pod *corev1.Pod) []Topic {
 	return topics
 }
 
-// Nodes returns every Node.
-func (m *Mirror) Nodes() ([]*corev1.Node, error) { return m.nodes.lookup(allNodes) }
+// Nodes returns the Nodes under AllNodes or NodesUnderPressure.
+func (m *Mirror) Nodes(topic Topic) ([]*corev1.Node, error) { return m.nodes.lookup(topic) }
 
 // Node returns the Node of that name.
 func (m *Mirror) Node(name string) (*corev1.Node, error) {

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"net/http"
+	"net/url"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -15,23 +16,25 @@ func (c *Client) Node(ctx context.Context, name string) (*corev1.Node, error) {
 	return &node, c.get(ctx, nodesPath+"/"+name, &node)
 }
 
-// SetCordon sets the cordon and one annotation in a single patch; a nil value removes the annotation.
+// SetCordon sets the cordon and annotations in a single patch; a nil value removes an annotation.
 // It fails with a conflict if the Node has changed since it was read.
-func (c *Client) SetCordon(ctx context.Context, node *corev1.Node, cordoned bool, annotation string, value *string) (*corev1.Node, error) {
+func (c *Client) SetCordon(ctx context.Context, node *corev1.Node, cordoned bool, annotations map[string]*string) error {
 	var patch struct {
 		Metadata struct {
 			ResourceVersion string             `json:"resourceVersion"`
-			Annotations     map[string]*string `json:"annotations"`
+			Annotations     map[string]*string `json:"annotations,omitempty"`
 		} `json:"metadata"`
 		Spec struct {
 			Unschedulable bool `json:"unschedulable"`
 		} `json:"spec"`
 	}
-	patch.Metadata.ResourceVersion = node.ResourceVersion
-	patch.Metadata.Annotations = map[string]*string{annotation: value}
-	patch.Spec.Unschedulable = cordoned
-	var patched corev1.Node
-	return &patched, c.call(ctx, http.MethodPatch, nodesPath+"/"+node.Name, patch, &patched)
+	patch.Metadata.ResourceVersion, patch.Metadata.Annotations, patch.Spec.Unschedulable = node.ResourceVersion, annotations, cordoned
+	return c.call(ctx, http.MethodPatch, nodesPath+"/"+node.Name, patch, nil)
+}
+
+// NodeEvents returns the events about Nodes that the server still has.
+func (c *Client) NodeEvents(ctx context.Context) ([]*corev1.Event, error) {
+	return listAll[corev1.Event](ctx, c, "/api/v1/events?fieldSelector="+url.QueryEscape("involvedObject.kind=Node"))
 }
 
 // KubeletHealthy returns nil when the API server can reach the node's kubelet, which takes its serving certificate.

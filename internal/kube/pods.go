@@ -22,9 +22,17 @@ func podPath(pod *corev1.Pod) string {
 
 // PodsOn lists a node's pods from the server, for decisions that must not rest on a copy.
 func (c *Client) PodsOn(ctx context.Context, node string) ([]*corev1.Pod, error) {
-	var pods list[corev1.Pod]
-	err := c.get(ctx, podsPath+"?fieldSelector="+url.QueryEscape("spec.nodeName="+node), &pods)
-	return pods.Items, err
+	return listAll[corev1.Pod](ctx, c, podsPath+"?fieldSelector="+url.QueryEscape("spec.nodeName="+node))
+}
+
+// Volumes returns every persistent volume and claim, which tie pods to nodes.
+func (c *Client) Volumes(ctx context.Context) ([]*corev1.PersistentVolume, []*corev1.PersistentVolumeClaim, error) {
+	volumes, err := listAll[corev1.PersistentVolume](ctx, c, "/api/v1/persistentvolumes")
+	if err != nil {
+		return nil, nil, err
+	}
+	claims, err := listAll[corev1.PersistentVolumeClaim](ctx, c, "/api/v1/persistentvolumeclaims")
+	return volumes, claims, err
 }
 
 // onlyThisPod keeps a deletion from hitting a successor with the same name, as in a StatefulSet.

@@ -31,6 +31,12 @@ type list[T any] struct {
 	Items    []*T            `json:"items"`
 }
 
+func listAll[T any](ctx context.Context, c *Client, path string) ([]*T, error) {
+	var listed list[T]
+	err := c.get(ctx, path, &listed)
+	return listed.Items, err
+}
+
 type object[T any] interface {
 	*T
 	metav1.Object
@@ -158,10 +164,11 @@ func (s *store[T, P]) watch(ctx context.Context, position string) (string, error
 
 func (s *store[T, P]) apply(item P, deleted bool) {
 	s.mu.Lock()
-	key := Ref(item)
+	key, changed := Ref(item), s.topics(item)
 	if old, known := s.items[key]; known {
 		delete(s.items, key)
 		for _, topic := range s.topics(old) {
+			changed = append(changed, topic)
 			delete(s.byTopic[topic], key)
 		}
 	}
@@ -169,7 +176,7 @@ func (s *store[T, P]) apply(item P, deleted bool) {
 		s.put(item)
 	}
 	s.mu.Unlock()
-	s.notify(item, s.topics(item))
+	s.notify(item, changed)
 }
 
 func (s *store[T, P]) put(item P) {

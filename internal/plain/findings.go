@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"nodelift/internal/finding"
 	"nodelift/internal/words"
 )
 
-const (
-	mostHosts    = 6
-	mostEvidence = 3
-)
+const mostHosts = 6
 
 // writeFindings writes what is not ok, worst first, and once for the hosts that share it.
 func writeFindings(w io.Writer, findings []finding.Finding) {
@@ -48,19 +44,27 @@ func writeAlike(w io.Writer, findings []finding.Finding) {
 	}
 	fmt.Fprintf(w, "\n%s  %s: %s\n  on: %s\n", label, first.Check, first.Summary, words.List(hosts, mostHosts))
 
-	if !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Evidence != first.Evidence }) {
-		writeIndented(w, "    ", first.Evidence)
-	} else {
-		// Every blocker's evidence is needed to mend it.
-		shown := len(findings)
-		if first.Severity != finding.Blocker {
-			shown = min(shown, mostEvidence)
+	var evidence []string
+	sharing := map[string][]string{}
+	for _, f := range findings {
+		if sharing[f.Evidence] == nil {
+			evidence = append(evidence, f.Evidence)
 		}
-		for _, f := range findings[:shown] {
-			writeIndented(w, "    "+f.Host+": ", f.Evidence)
-		}
+		sharing[f.Evidence] = append(sharing[f.Evidence], f.Host)
 	}
-	writeIndented(w, "  remedy: ", first.Remedy)
+	varies := len(evidence) > 1
+	if first.Severity != finding.Blocker { // every blocker's evidence is needed to mend it
+		evidence = evidence[:1]
+	}
+	for _, text := range evidence {
+		if varies && text != "" {
+			fmt.Fprintf(w, "  seen on %s:\n", words.List(sharing[text], mostHosts))
+		}
+		writeIndented(w, "    ", text)
+	}
+	if first.Remedy != "" {
+		fmt.Fprintln(w, "  remedy:", strings.TrimSpace(words.Indent("    ", first.Remedy)))
+	}
 }
 
 func writeIndented(w io.Writer, prefix, text string) {

@@ -32,6 +32,8 @@ type Job struct {
 	Alone bool
 	// Committed is true for a node that an earlier run left out of service.
 	Committed bool
+	// ReadOnly is true for a job that only verifies.
+	ReadOnly bool
 }
 
 // Phase is a set of jobs that all finish before the next phase starts.
@@ -49,10 +51,19 @@ type Plan struct {
 	Phases []Phase
 }
 
-// Add appends the phase, unless it has no jobs.
-func (p *Plan) Add(phase Phase) {
-	if len(phase.Jobs) > 0 {
-		p.Phases = append(p.Phases, phase)
+// Add appends the job, unless it has no steps.
+func (p *Phase) Add(job *Job) {
+	if len(job.Steps) > 0 {
+		p.Jobs = append(p.Jobs, job)
+	}
+}
+
+// Add appends the phases that have jobs.
+func (p *Plan) Add(phases ...Phase) {
+	for _, phase := range phases {
+		if len(phase.Jobs) > 0 {
+			p.Phases = append(p.Phases, phase)
+		}
 	}
 }
 

@@ -2,8 +2,6 @@
 package platform
 
 import (
-	"slices"
-
 	"nodelift/actions"
 	"nodelift/internal/facts"
 	"nodelift/internal/plan"
@@ -23,84 +21,29 @@ type Platform interface {
 	Upgrade(in *preflight.Input, n *actions.Node) Work
 	// Config returns the file that the node's service loads when the version does not change.
 	Config(n *actions.Node) actions.Config
-	// Notes returns what the operator should know before agreeing to an upgrade of these nodes.
-	Notes(in *preflight.Input, nodes []*actions.Node) []string
+	// Cluster returns the work that is no single node's. node gives the maker of steps for any host that has a Node.
+	Cluster(in *preflight.Input, node func(*facts.Host) *actions.Node) ClusterWork
 }
 
 // Work is a platform's part of a node's job. The cordon, drain, swap, restart, proofs and uncordon
 // around it are the same on every platform.
 type Work struct {
+	// Ahead runs on all nodes at once, before anything changes.
+	Ahead []plan.Step
 	// InService comes before the cordon.
 	InService []plan.Step
-	// Drained comes after the drain, and ends with the config wait.
+	// Drained comes after the drain, and ends with the config wait. With none, the kubelet is not restarted,
+	// and the node is drained only if its swap has to go.
 	Drained []plan.Step
+	// Alone keeps every other node in service meanwhile.
+	Alone bool
 }
 
-// Plan lays out the work on the given nodes.
-func Plan(p Platform, in *preflight.Input, nodes []*actions.Node, maxUnavailable int) *plan.Plan {
-	prepare := plan.Phase{Name: "Prepare"}
-	unfinished := plan.Phase{Name: "Finish what an earlier run began", Limit: 1}
-	controlPlane := plan.Phase{Name: "Control plane", Limit: 1}
-	workers := plan.Phase{Name: "Workers", Limit: maxUnavailable}
-	components := controlPlaneComponents(in)
-	for _, n := range nodes {
-		if steps := preparation(in, n); len(steps) > 0 {
-			prepare.Jobs = append(prepare.Jobs, &plan.Job{Host: n.Facts.Name, Steps: steps})
-		}
-		job := &plan.Job{Host: n.Facts.Name, Steps: walk(p, in, n, components), Committed: n.Facts.Mark() != nil}
-		switch {
-		case job.Committed:
-			unfinished.Jobs = append(unfinished.Jobs, job)
-		case n.Facts.Roles.ControlPlane:
-			controlPlane.Jobs = append(controlPlane.Jobs, job)
-		default:
-			// The first worker proves the procedure, and an etcd member never shares its absence.
-			job.Alone = len(workers.Jobs) == 0 || n.Facts.Roles.Etcd
-			workers.Jobs = append(workers.Jobs, job)
-		}
-	}
-	whole := &plan.Plan{}
-	for _, phase := range []plan.Phase{prepare, unfinished, controlPlane, workers} {
-		whole.Add(phase)
-	}
-	if in.Operation == preflight.Upgrade && !whole.Empty() {
-		whole.Notes = p.Notes(in, nodes)
-	}
-	return whole
-}
-
-func preparation(in *preflight.Input, n *actions.Node) []plan.Step {
-	var steps []plan.Step
-	if n.Facts.Machine.Busy {
-		steps = append(steps, n.AwaitEarlierCommand())
-	}
-	if in.Operation == preflight.Upgrade {
-		wanted, _ := in.Packages(n.Facts)
-		if wanted = n.NotInstalled(wanted); len(wanted) > 0 {
-			steps = append(steps, n.Download(wanted))
-		}
-	}
-	return steps
-}
-
-// walk is the whole procedure for one node.
-func walk(p Platform, in *preflight.Input, n *actions.Node, components actions.Components) []plan.Step {
-	work := Work{Drained: []plan.Step{n.ConfigWait(p.Config(n))}}
-	if in.Operation == preflight.Upgrade {
-		work = p.Upgrade(in, n)
-	}
-	isControlPlane := n.Facts.Roles.ControlPlane
-	swapMustGo, why := p.SwapMustGo(in, n.Facts)
-	return slices.Concat(
-		When(isControlPlane && len(components) > 1, n.Peers(components)),
-		work.InService,
-		[]plan.Step{n.Cordon(), n.Drain()},
-		When(swapMustGo, n.SwapOff(why)),
-		work.Drained,
-		[]plan.Step{n.Restart(), n.Ready()},
-		When(isControlPlane, n.ControlPlane(components)),
-		[]plan.Step{n.Uncordon(), n.Workloads()},
-	)
+// ClusterWork comes before and after the control-plane hosts' own jobs.
+type ClusterWork struct {
+	Before, After []plan.Phase
+	// Notes are what the operator should know before agreeing.
+	Notes []string
 }
 
 // When returns the steps if the condition holds, and none otherwise.
@@ -109,14 +52,4 @@ func When(condition bool, steps ...plan.Step) []plan.Step {
 		return nil
 	}
 	return steps
-}
-
-func controlPlaneComponents(in *preflight.Input) actions.Components {
-	components := actions.Components{}
-	for _, h := range in.ControlPlane() {
-		if h.Node != nil {
-			components[h.Node.Name] = actions.ComponentsOf(in.API.PodsOn[h.Node.Name])
-		}
-	}
-	return components
 }

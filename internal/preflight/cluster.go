@@ -40,13 +40,19 @@ func checkPath(in *Input) []finding.Finding {
 		return One(Unchecked("the API cannot be read"))
 	}
 	for _, h := range in.Hosts {
-		if _, target, found := h.Unfinished(); found && !target.IsZero() && target != in.Target {
+		if _, target, found := h.Unfinished(); found && !target.IsZero() && (target != in.Target || in.Operation != Upgrade) {
 			return One(Blocker("an earlier upgrade to %s has not finished on %s", target, h.Name).
 				WithRemedy("Finish it first: nodelift upgrade --to " + target.String()))
 		}
 	}
+	if in.impossible != nil {
+		return One(*in.impossible)
+	}
 	if in.Operation == Roll {
 		return One(OK("the version does not change"))
+	}
+	if in.Operation == Fix {
+		return One(OK("the version does not change; remedies are for %s", in.Target.Minor()))
 	}
 	return in.Rules.Path(in)
 }

@@ -15,15 +15,12 @@ func checkDisk(in *Input, h *facts.Host) []finding.Finding {
 	for _, disk := range h.Machine.Disks {
 		need := in.Rules.DiskNeed(h, disk.Path)
 		state := fmt.Sprintf("%s has %s free, and an upgrade needs %s", disk.Path, words.Bytes(disk.Free), words.Bytes(need))
-		short := Warning("too little space is free under %s", disk.Path).WithEvidence(state).WithRemedy("Free some space, or grow the file system.")
-		if in.installs(h) {
-			short.Severity = finding.Blocker
-		}
 		switch {
 		case disk.Free < 0:
 			findings = append(findings, Warning("df does not say how much is free under %s", disk.Path))
 		case disk.Free < need:
-			findings = append(findings, short)
+			findings = append(findings, BlockerIf(in.installs(h), "too little space is free under %s", disk.Path).
+				WithEvidence(state).WithRemedy("Free some space, or grow the file system."))
 		}
 		evidence = append(evidence, state)
 	}

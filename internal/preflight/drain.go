@@ -7,8 +7,12 @@ import (
 	"nodelift/internal/words"
 )
 
+func (in *Input) drains(h *facts.Host) bool {
+	return in.HasWork(h) && (in.Operation != Upgrade || in.Rules.Drains(in, h))
+}
+
 func checkDrain(in *Input, h *facts.Host) []finding.Finding {
-	if !in.HasWork(h) {
+	if !in.drains(h) {
 		return One(OK("the node is not drained"))
 	}
 	var findings []finding.Finding
@@ -22,11 +26,7 @@ func checkDrain(in *Input, h *facts.Host) []finding.Finding {
 	}
 	for _, pod := range leaving {
 		if obstacle := in.API.Budgets.Obstacle(pod); obstacle != nil {
-			f := Warning("%s", obstacle.What).WithRemedy(obstacle.Remedy)
-			if obstacle.Permanent {
-				f.Severity = finding.Blocker
-			}
-			findings = append(findings, f)
+			findings = append(findings, BlockerIf(obstacle.Permanent, "%s", obstacle.What).WithRemedy(obstacle.Remedy))
 		}
 	}
 	if len(findings) == 0 {
@@ -39,7 +39,7 @@ func checkDrain(in *Input, h *facts.Host) []finding.Finding {
 func (in *Input) refusedAnywhere() []drain.Loss {
 	var refused []drain.Loss
 	for _, h := range in.Hosts {
-		if in.HasWork(h) {
+		if in.drains(h) {
 			refused = append(refused, in.Consent.Refused(drain.Losses(in.Leaving(h), h.Machine.EmptyVolumes))...)
 		}
 	}

@@ -18,16 +18,28 @@ func checkNode(in *Input, h *facts.Host) []finding.Finding {
 	}
 	ready := kube.Condition(h.Node, corev1.NodeReady)
 	evidence := fmt.Sprintf("Node %s: Ready=%s %s\n%s is %s", h.Node.Name, ready.Status, ready.Message, in.Layout.Unit, h.Machine.Unit.State())
+	if h.Machine.LastWords != "" {
+		evidence += ". Its log says:\n" + h.Machine.LastWords
+	}
+	swapGoes, _ := in.SwapGoes(h)
+	_, _, unfinished := h.Unfinished()
 	var f finding.Finding
-	switch mark, up := h.Mark(), kube.NodeReady(h.Node) && h.Machine.Unit.Active(); {
-	case mark != nil:
+	switch up := kube.NodeReady(h.Node) && h.Machine.Unit.Active(); {
+	case h.Mark() != nil:
 		f = Planned("an earlier run left the node cordoned; it is finished first")
+	case h.Machine.DownForSwap() && swapGoes && in.HasWork(h):
+		f = Planned("the node is down because its kubelet refuses swap; swap goes off first, which brings it back")
+	case !up && unfinished:
+		f = Warning("%s, in the middle of an earlier run", down(in, h))
 	case !up && in.HasWork(h):
 		f = Blocker("%s, so its pods cannot be drained", down(in, h)).WithRemedy("Mend the node (journalctl -u " + in.Layout.Unit + "), or " + leaveOut)
 	case !up:
 		f = Warning("%s", down(in, h))
 	case h.Node.Spec.Unschedulable:
-		f = Warning("the node is Ready but cordoned, and stays cordoned")
+		f = OK("the node is Ready, and cordoned")
+		if in.HasWork(h) && !h.Roles.ControlPlane {
+			f = Warning("the node is Ready but cordoned, and stays cordoned")
+		}
 	default:
 		f = OK("the node is Ready")
 	}
@@ -49,16 +61,16 @@ func checkVersion(in *Input, h *facts.Host) []finding.Finding {
 	} else if !installed.IsZero() {
 		state += " with " + installed.String() + " installed"
 	}
-	if unsupported := in.Rules.Unsupported(in, h); len(unsupported) > 0 && in.HasWork(h) {
-		return unsupported
-	}
+	procedure := in.Rules.Procedure(in, h)
 	switch {
-	case in.Operation == Roll && !installed.IsZero() && !installed.Agrees(running):
+	case procedure.Severity == finding.Blocker && in.HasWork(h):
+		return One(procedure)
+	case !installed.IsZero() && !installed.Agrees(running) && (in.Operation == Roll || in.EvictionRemedy(h) != nil):
 		return One(Blocker("%s, so a restart would change its version", state).WithRemedy("Finish that upgrade: nodelift upgrade --to " + installed.String()))
 	case in.Operation == Upgrade && in.Target.Before(installed) && !in.Target.Covers(installed):
 		return One(Warning("%s, which is past the target; it is left alone", state))
 	case in.Operation == Upgrade && in.HasWork(h):
-		return One(Planned("%s, and goes to %s", state, in.Target))
+		return One(Planned("%s, and goes to %s%s", state, in.Target, procedure.Summary).WithEvidence(procedure.Evidence))
 	}
 	return One(OK("%s", state))
 }

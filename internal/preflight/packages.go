@@ -32,10 +32,20 @@ func checkPackages(in *Input, h *facts.Host) []finding.Finding {
 	if !in.installs(h) {
 		return One(OK("no packages are needed"))
 	}
-	if len(in.Rules.Unsupported(in, h)) > 0 {
+	if in.Rules.Procedure(in, h).Severity == finding.Blocker {
 		return One(Unchecked("nodelift cannot upgrade this kind of host"))
 	}
 	wanted, missing := in.Packages(h)
+	if len(wanted)+len(missing) == 0 {
+		return One(OK("the host runs from images, and needs no packages"))
+	}
+	for _, passed := range in.Rules.PassedThrough(in, h) {
+		if name := in.Rules.PackageNames(in, h)[0]; len(missing) == 0 && !passed.Covers(version.Of(h.Machine.Installed[name])) {
+			if _, offered := h.Offers.Pick(name, passed); !offered {
+				return One(Blocker("the repositories have no %s for %s, which the host passes through", name, passed).WithRemedy(in.Rules.PackageRemedy(passed, h)))
+			}
+		}
+	}
 	if len(missing) == 0 {
 		builds := make([]string, len(wanted))
 		for i, p := range wanted {
@@ -43,7 +53,7 @@ func checkPackages(in *Input, h *facts.Host) []finding.Finding {
 		}
 		return One(OK("the packages for %s can be had", in.Target).WithEvidence(strings.Join(builds, "\n")))
 	}
-	remedy := in.Rules.PackageRemedy(in, h)
+	remedy := in.Rules.PackageRemedy(in.Target, h)
 	if h.OffersErr != nil {
 		return One(Blocker("the repositories cannot be read").WithEvidence(h.OffersErr.Error()).WithRemedy(remedy))
 	}

@@ -8,6 +8,12 @@ import (
 	"nodelift/internal/words"
 )
 
+// SwapGoes reports whether this run switches the host's swap off, if it has any, and why.
+func (in *Input) SwapGoes(h *facts.Host) (goes bool, why string) {
+	must, why := in.Rules.SwapMustGo(in, h)
+	return must && (in.Operation != Fix || in.Fixes(SwapCheck) || in.EvictionRemedy(h) != nil), why
+}
+
 func checkSwap(in *Input, h *facts.Host) []finding.Finding {
 	state := h.Machine.Swap
 	if state.Off() {
@@ -18,15 +24,18 @@ func checkSwap(in *Input, h *facts.Host) []finding.Finding {
 		summary = "swap would come on at the next boot"
 	}
 	must, why := in.Rules.SwapMustGo(in, h)
+	goes, _ := in.SwapGoes(h)
 	evidence := strings.TrimSpace(why + "\n" + state.Describe())
 	switch {
 	case !must:
 		return One(OK("%s, and is kept", summary).WithEvidence(evidence))
-	case !in.HasWork(h):
-		return One(Warning("%s, and this run has no work on the host", summary).WithEvidence(evidence).
-			WithRemedy("Drain the node, run swapoff -a, and comment out the swap lines of /etc/fstab."))
+	case !in.HasWork(h) || !goes:
+		return One(Warning("%s, and this run leaves it", summary).WithEvidence(evidence).WithRemedy("nodelift fix swap"))
 	}
 	findings := One(Planned("%s; it goes off while the node is drained", summary).WithEvidence(evidence))
+	if h.Machine.DownForSwap() {
+		findings = One(Planned("swap is on, which is why the node is down; it goes off first").WithEvidence(evidence + "\n" + h.Machine.LastWords))
+	}
 	if !state.Fits() {
 		findings = append(findings, Warning("more is swapped out than fits into memory now").
 			WithEvidence(words.Bytes(state.Used())+" of swap in use, "+words.Bytes(state.MemAvailable)+" of memory available").

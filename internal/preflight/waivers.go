@@ -29,6 +29,13 @@ func ValidateIgnored(ids []string) error {
 	return nil
 }
 
+// Blocking counts the blockers that keep the run from starting. What fix is there to mend, or to advise on, does not stop it.
+func (in *Input) Blocking(findings []finding.Finding) int {
+	return finding.Count(slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
+		return in.Operation == Fix && slices.Contains(Fixable, f.Check)
+	}), finding.Blocker)
+}
+
 // Unplannable returns the hosts for which no steps can be worked out. The empty name stands for the cluster.
 func Unplannable(findings []finding.Finding) map[string]bool {
 	hosts := map[string]bool{}

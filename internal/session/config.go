@@ -8,7 +8,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"nodelift/actions"
-	"nodelift/internal/version"
+	"nodelift/internal/playbook"
+	"nodelift/internal/preflight"
 	"nodelift/inventory"
 )
 
@@ -26,9 +27,7 @@ type Config struct {
 	Inventory *inventory.Inventory
 	Selected  []*inventory.Host
 	Mode      Mode
-	// Operation is preflight.Upgrade or preflight.Roll.
-	Operation string
-	To        version.Version
+	preflight.Choices
 
 	// Yes is consent to the whole plan. Guided is true when a front end answers questions about plan and steps,
 	// and CanPrompt when one answers those about secrets and host keys.
@@ -41,7 +40,7 @@ type Config struct {
 
 	Settings       actions.Settings
 	MaxUnavailable Share
-	IgnoredChecks  []string
+	Playbooks      playbook.Settings
 	StateDir       string
 }
 

@@ -26,22 +26,27 @@ func (all recaps) record(p *plan.Plan, results []engine.JobResult) {
 	lastJob := map[string]*plan.Job{}
 	for _, phase := range p.Phases {
 		for _, job := range phase.Jobs {
-			lastJob[job.Host] = job
-			all[job.Host] = &event.Recap{Host: job.Host, State: event.HostNotStarted}
+			if !job.ReadOnly {
+				lastJob[job.Host] = job
+				all[job.Host] = &event.Recap{Host: job.Host, State: event.HostNotStarted}
+			}
 		}
 	}
 	for _, result := range results {
-		recap := all[result.Job.Host]
-		failure, failed := errors.AsType[*engine.StepError](result.Err)
-		switch isLast := result.Job == lastJob[recap.Host]; {
+		recap := event.Recap{Host: result.Job.Host, State: event.HostStopped, Took: result.Took}
+		if earlier := all[recap.Host]; earlier != nil {
+			recap.Took += earlier.Took
+		}
+		switch failure, failed := errors.AsType[*engine.StepError](result.Err); {
 		case failed:
 			firstLine, _, _ := strings.Cut(failure.Err.Error(), "\n")
-			recap.State, recap.Took, recap.Detail = event.HostFailed, result.Took, failure.Step+": "+firstLine
-		case isLast && result.Err == nil:
-			recap.State, recap.Took = event.HostFinished, result.Took
-		case isLast && result.Began:
-			recap.State, recap.Took = event.HostStopped, result.Took
+			recap.State, recap.Detail = event.HostFailed, failure.Step+": "+firstLine
+		case result.Job == lastJob[recap.Host] && result.Err == nil:
+			recap.State = event.HostFinished
+		case result.Shared || !result.Began:
+			continue
 		}
+		all[recap.Host] = &recap
 	}
 }
 
@@ -100,6 +105,10 @@ func (s *Session) success(r *review) string {
 	switch {
 	case s.config.Mode == Check:
 		return "Nothing blocks the upgrade to " + r.in.Target.String() + "."
+	case r.in.Operation == preflight.Fix && len(s.recaps) == 0:
+		return "There is nothing that nodelift can fix. Nothing was changed."
+	case r.in.Operation == preflight.Fix:
+		return "Fixed " + done + ", and checked again."
 	case len(s.recaps) == 0 && r.plan.Empty():
 		return "Nothing to do: every selected node is at " + r.in.Target.String() + "."
 	case s.config.Mode == Plan:

@@ -35,7 +35,7 @@ type review struct {
 }
 
 func (r *review) blocked() bool {
-	return finding.Count(r.findings, finding.Blocker) > 0 && !r.repairOnly
+	return r.in.Blocking(r.findings) > 0 && !r.repairOnly
 }
 
 func (r *review) verdict() error {
@@ -52,6 +52,14 @@ func (r *review) samePlanAs(agreed *review) bool {
 }
 
 func (s *Session) review() (*review, error) {
+	r, err := s.check()
+	if err == nil && s.config.Mode != Check {
+		s.makePlan(r)
+	}
+	return r, err
+}
+
+func (s *Session) check() (*review, error) {
 	s.Log.Emit(event.Event{Type: event.PreflightStarted, Message: "checking " + words.Count(len(s.config.Selected), "host")})
 	in, err := s.survey()
 	if err != nil {
@@ -65,9 +73,6 @@ func (s *Session) review() (*review, error) {
 	}
 	r := &review{in: in, findings: preflight.All(in), made: time.Now()}
 	s.Log.Emit(event.Event{Type: event.PreflightDone, Message: tally(r.findings), Run: s.describe(in), Findings: r.findings})
-	if s.config.Mode != Check {
-		s.makePlan(r)
-	}
 	return r, nil
 }
 
@@ -83,26 +88,35 @@ func (s *Session) makePlan(r *review) {
 		return
 	}
 
-	run := &actions.Run{
-		Settings: s.config.Settings, ID: s.id, Operation: r.in.Operation, Target: r.in.Target,
-		Layout: s.layout, API: s.api.client, Mirror: s.api.mirror,
+	if planner := s.planner(r.in); r.repairOnly {
+		r.plan = planner.Repair(hosts)
+	} else {
+		r.plan = planner.Plan(hosts)
 	}
-	connections := map[string]*member{}
-	workers := 0
-	for _, m := range s.hosts {
-		if connections[m.Name] = m; m.selected && m.Roles().Worker {
+	s.Log.Emit(event.Event{Type: event.Planned, Message: words.Count(len(r.plan.Phases), "phase"), Plan: r.plan.View()})
+}
+
+func (s *Session) planner(in *preflight.Input) platform.Planner {
+	run := &actions.Run{
+		Settings: s.config.Settings, Consent: in.Consent, IgnorePressure: slices.Contains(in.Ignored, preflight.PressureCheck),
+		ID: s.id, Operation: in.Operation, Layout: s.layout, API: s.api.client, Mirror: s.api.mirror, Playbooks: s.playbooks,
+	}
+	if in.Operation == preflight.Upgrade {
+		run.Target = in.Target
+	}
+	nodes, workers := map[*facts.Host]*actions.Node{}, 0
+	for i, h := range in.Hosts { // they are s.hosts, in order
+		if h.Machine != nil {
+			nodes[h] = run.Node(h, s.hosts[i].connection)
+		}
+		if h.Selected && h.Roles.Worker {
 			workers++
 		}
 	}
-	nodes := make([]*actions.Node, len(hosts))
-	for i, h := range hosts {
-		nodes[i] = run.Node(h, connections[h.Name].connection)
+	return platform.Planner{
+		Platform: s.platform, Input: in, MaxUnavailable: s.config.MaxUnavailable.Of(workers),
+		Node: func(h *facts.Host) *actions.Node { return nodes[h] },
 	}
-	r.plan = platform.Plan(s.platform, r.in, nodes, s.config.MaxUnavailable.Of(workers))
-	if r.repairOnly {
-		r.plan.Notes = append(r.plan.Notes, "This only finishes what an earlier run left out of service. The cluster is checked again after that.")
-	}
-	s.Log.Emit(event.Event{Type: event.Planned, Message: "work on " + words.Count(len(nodes), "host"), Plan: r.plan.View()})
 }
 
 // tally counts the findings that are not ok.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,10 +14,13 @@ import (
 	"nodelift/internal/engine"
 	"nodelift/internal/event"
 	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/host"
 	"nodelift/internal/journal"
 	"nodelift/internal/platform"
 	"nodelift/internal/platform/kubeadm"
 	"nodelift/internal/platform/openshift"
+	"nodelift/internal/playbook"
 	"nodelift/internal/preflight"
 	"nodelift/internal/remote"
 	"nodelift/inventory"
@@ -27,13 +31,14 @@ type Session struct {
 	Log  *event.Log
 	Desk *engine.Desk
 
-	config   Config
-	id       string
-	platform platform.Platform
-	layout   facts.Layout
-	pool     *remote.Pool
-	hosts    []*member
-	nodes    *nodeBoard
+	config    Config
+	id        string
+	platform  platform.Platform
+	layout    facts.Layout
+	pool      *remote.Pool
+	hosts     []*member
+	nodes     *nodeBoard
+	playbooks *playbook.Runner
 
 	// These are set as the run gets that far.
 	api     *apiAccess
@@ -79,11 +84,26 @@ func New(ctx context.Context, config Config) *Session {
 	}
 	for _, h := range config.Inventory.Hosts() {
 		// The control plane is asked even when it is not selected: it gives the API, and bounds the target.
-		if selected[h] || h.Roles().ControlPlane {
+		if selected[h] || h.Roles().ControlPlane || h.Name == config.Playbooks.HostName {
 			s.hosts = append(s.hosts, s.newMember(h, selected[h]))
 		}
 	}
+	s.playbooks = s.newRunner()
 	return s
+}
+
+// newRunner uses the playbook host's connection, or a local one, and in either case no sudo.
+func (s *Session) newRunner() *playbook.Runner {
+	name := s.config.Playbooks.HostName
+	runs := &member{connection: s.pool.Host(inventory.Connection{Name: "localhost", Local: true})}
+	if i := slices.IndexFunc(s.hosts, func(m *member) bool { return m.Name == name }); i >= 0 {
+		runs = s.hosts[i]
+	}
+	runner := &playbook.Runner{Settings: s.config.Playbooks}
+	if runs.connection != nil {
+		runner.Host = host.Host{Connection: runs.connection}
+	}
+	return runner
 }
 
 func (s *Session) newMember(h *inventory.Host, selected bool) *member {
@@ -142,11 +162,27 @@ func (s *Session) run() (*review, error) {
 				continue
 			}
 		}
-		if err := s.execute(r); err != nil || !r.repairOnly {
+		switch err := s.execute(r); {
+		case err == nil && r.repairOnly:
+			agreed = nil
+		case err == nil && s.config.Operation == preflight.Fix:
+			return s.checkFixed(r)
+		default:
 			return r, err
 		}
-		agreed = nil
 	}
+}
+
+// checkFixed runs preflight again: a remedy counts only once its finding has gone.
+func (s *Session) checkFixed(before *review) (*review, error) {
+	after, err := s.check()
+	if err != nil {
+		return before, err
+	}
+	if i := slices.IndexFunc(after.findings, func(f finding.Finding) bool { return f.Severity == finding.Planned }); i >= 0 {
+		return after, fmt.Errorf("on %s the check %s still says: %s", after.findings[i].Host, after.findings[i].Check, after.findings[i].Summary)
+	}
+	return after, after.verdict()
 }
 
 // seekConsent returns false when the operator wants the cluster checked again.
@@ -156,7 +192,7 @@ func (s *Session) seekConsent(r *review) (bool, error) {
 	case r.blocked() && (!s.config.Guided || s.config.Yes):
 		return false, errBlocked
 	case r.blocked():
-		question = event.Event{Message: "Preflight found blockers.", Question: &event.Question{Kind: event.AskBlocked}}
+		question = event.Event{Message: "Mend the blockers, then check again.", Question: &event.Question{Kind: event.AskBlocked}}
 	case s.config.Yes:
 		s.Desk.ApproveAll()
 		return true, nil
@@ -171,7 +207,7 @@ func (s *Session) seekConsent(r *review) (bool, error) {
 }
 
 func (s *Session) describe(in *preflight.Input) *event.Run {
-	run := &event.Run{ID: s.id, Operation: s.config.Operation, Platform: s.platform.Name(), To: s.config.To.String(), Checks: preflight.HostCheckIDs()}
+	run := &event.Run{ID: s.id, Operation: s.config.Operation, Platform: s.platform.Name(), To: s.config.Requested.String(), Checks: preflight.HostCheckIDs()}
 	if in != nil {
 		run.From, run.To = in.Oldest().String(), in.Target.String()
 	}

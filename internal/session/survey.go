@@ -38,16 +38,28 @@ func (s *Session) survey() (*preflight.Input, error) {
 	v.in = &preflight.Input{
 		Cluster:           &facts.Cluster{Layout: s.layout},
 		Rules:             s.platform,
-		Operation:         s.config.Operation,
-		Requested:         s.config.To,
-		Consent:           s.config.Settings.Consent,
-		Ignored:           s.config.IgnoredChecks,
+		Choices:           s.config.Choices,
 		InventoryWarnings: s.config.Inventory.Warnings(),
 	}
 	v.gather(v.askAPI)
 	for _, m := range s.hosts {
 		v.askHost(m)
 	}
+	if err := v.collect(); err != nil {
+		return nil, err
+	}
+	v.chooseTarget()
+	if need := v.in.PlaybookNeed(); need != nil {
+		v.gather(func(ctx context.Context) func() {
+			found := v.playbooks.Survey(ctx, *need)
+			return func() { v.in.Playbooks = found }
+		})
+	}
+	return v.in, v.collect()
+}
+
+// collect records what arrives, until nothing more is expected.
+func (v *survey) collect() error {
 	heartbeat := time.NewTicker(engine.Heartbeat)
 	defer heartbeat.Stop()
 	for v.expected > 0 {
@@ -59,12 +71,11 @@ func (s *Session) survey() (*preflight.Input, error) {
 			}
 		case <-heartbeat.C:
 			v.Log.Emit(event.Event{Type: event.Note, Message: "preflight is waiting for " + v.awaited()})
-		case <-s.Desk.Working.Done():
-			return nil, context.Cause(s.Desk.Working)
+		case <-v.Desk.Working.Done():
+			v.expected = 0
 		}
 	}
-	v.chooseTarget()
-	return v.in, context.Cause(s.Desk.Working)
+	return context.Cause(v.Desk.Working)
 }
 
 // gather runs ask in the background. What it returns is run where the facts live.
@@ -131,8 +142,8 @@ func (v *survey) changeAll() {
 }
 
 func (v *survey) chooseTarget() {
-	if v.in.Operation == preflight.Upgrade {
-		v.in.Target = v.platform.Target(v.in)
+	if v.in.Operation != preflight.Roll {
+		v.in.Aim(v.platform.Target(v.in))
 	}
 }
 
@@ -186,7 +197,7 @@ func (v *survey) awaited() string {
 		}
 	}
 	if len(names) == 0 {
-		return "package repositories"
+		return "package repositories or Ansible"
 	}
 	return words.List(names, 5)
 }

@@ -50,6 +50,16 @@ func (m Map) Text(path string) string {
 	return text
 }
 
+// Texts returns the items of the list at a dotted path.
+func (m Map) Texts(path string) []string {
+	items, _ := m.Get(path).([]any)
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = fmt.Sprint(item)
+	}
+	return texts
+}
+
 // Set puts a value at a dotted path, making the mappings on the way.
 func (m Map) Set(path string, value any) {
 	key, rest, nested := strings.Cut(path, ".")

@@ -77,11 +77,8 @@ func readShared(ctx context.Context, n *actions.Node) (yamlmap.Map, error) {
 func (Platform) NodeConfig(in *preflight.Input, h *facts.Host) []finding.Finding {
 	config, err := yamlmap.Parse(h.Machine.Answers["config"].Text, configKind)
 	if err != nil {
-		f := preflight.Warning("the kubelet could not start again from %s: %v", configPath, err).WithRemedy("Restore it: kubeadm upgrade node phase kubelet-config")
-		if in.HasWork(h) {
-			f.Severity = finding.Blocker
-		}
-		return preflight.One(f)
+		return preflight.One(preflight.BlockerIf(in.HasWork(h), "the kubelet could not start again from %s: %v", configPath, err).
+			WithRemedy("Restore it: kubeadm upgrade node phase kubelet-config"))
 	}
 	if in.Operation != preflight.Upgrade || !in.HasWork(h) {
 		return preflight.One(preflight.OK("%s is sound", configPath))

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/kube"
@@ -47,34 +48,42 @@ func (Platform) Layout() facts.Layout {
 		},
 		ConfigMaps:  []kube.ConfigMapKey{sharedConfig},
 		ReadKubelet: readKubelet,
-		Release:     func(kubernetes version.Version) version.Version { return kubernetes },
+		Release:     sameVersion,
+		Kubernetes:  sameVersion,
 	}
 }
+
+func sameVersion(v version.Version) version.Version { return v }
 
 func readKubelet(m *facts.Machine) facts.Kubelet {
 	config, _ := yamlmap.Parse(m.Answers["config"].Text, configKind)
+	flags := kubeletFlags(m)
 	keepsSwap := config["failSwapOn"] == false
-	if failSwapOn, err := strconv.ParseBool(flag(m, "fail-swap-on")); err == nil {
+	if failSwapOn, err := strconv.ParseBool(flags["fail-swap-on"]); err == nil {
 		keepsSwap = !failSwapOn // flags win over the file
 	}
-	return facts.Kubelet{Installed: version.Of(m.Installed["kubelet"]), NodeName: flag(m, "hostname-override"), KeepsSwap: keepsSwap}
+	return facts.Kubelet{
+		Installed: version.Of(m.Installed["kubelet"]),
+		NodeName:  flags["hostname-override"],
+		KeepsSwap: keepsSwap,
+		Eviction:  eviction.FromKubeletConfiguration(config, flags),
+	}
 }
 
-var flagSyntax = regexp.MustCompile(`--([a-z-]+)[= ]([^\s"';-][^\s"';]*)`)
+// A flag's value follows = or a space, and may be quoted.
+var flagSyntax = regexp.MustCompile(`--([a-z][a-z0-9-]*)(?:(?:=|[ \t]+)["']?([^\s"';-][^\s"';]*))?`)
 
-// flag returns the value that the kubelet will get for a flag, or "".
-func flag(m *facts.Machine, name string) (value string) {
+// kubeletFlags returns the flags, without dashes, that the kubelet will get at its next start.
+func kubeletFlags(m *facts.Machine) map[string]string {
+	flags := map[string]string{}
 	for line := range strings.Lines(m.Answers["flags"].Text) {
-		if strings.HasPrefix(strings.TrimSpace(line), "#") {
-			continue
-		}
-		for _, match := range flagSyntax.FindAllStringSubmatch(line, -1) {
-			if match[1] == name {
-				value = match[2]
+		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			for _, match := range flagSyntax.FindAllStringSubmatch(line, -1) {
+				flags[match[1]] = match[2]
 			}
 		}
 	}
-	return value
+	return flags
 }
 
 var imageTag = regexp.MustCompile(`kube-apiserver[^:\s]*:(v[\d.]+)`)

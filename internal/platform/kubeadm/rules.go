@@ -5,21 +5,48 @@ import (
 	"strconv"
 	"strings"
 
+	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
+	"nodelift/internal/playbook"
 	"nodelift/internal/preflight"
+	"nodelift/internal/version"
 )
 
-func (Platform) Unsupported(in *preflight.Input, h *facts.Host) []finding.Finding {
-	if file := flag(h.Machine, "config"); file != "" && file != configPath {
-		return preflight.One(preflight.Blocker("the kubelet loads %s, which kubeadm does not manage", file).
-			WithRemedy("Upgrade this host with the tool that built it, such as Kubespray."))
+func (Platform) Procedure(in *preflight.Input, h *facts.Host) finding.Finding {
+	if file := kubeletFlags(h.Machine)["config"]; file != "" && file != configPath {
+		return preflight.Blocker("the kubelet loads %s, which kubeadm does not manage", file).
+			WithRemedy("Upgrade this host with the tool that built it, such as Kubespray.")
 	}
 	if in.Operation == preflight.Upgrade && (h.Machine.Installed["kubelet"] == "" || h.Machine.Installed["kubeadm"] == "") && h.Machine.Intent == nil {
-		return preflight.One(preflight.Blocker("kubeadm and the kubelet are not installed from apt packages").
-			WithRemedy("nodelift upgrades kubeadm hosts through apt only. Upgrade this host as it was installed."))
+		return preflight.Blocker("kubeadm and the kubelet are not installed from apt packages").
+			WithRemedy("nodelift upgrades kubeadm hosts through apt only. Upgrade this host as it was installed.")
 	}
-	return nil
+	return finding.Finding{}
+}
+
+func (Platform) Drains(*preflight.Input, *facts.Host) bool { return true }
+
+func (Platform) PassedThrough(*preflight.Input, *facts.Host) []version.Version { return nil }
+
+func (Platform) PlaybookNeed(*preflight.Input) *playbook.Need { return nil }
+
+func (Platform) SchedulerPolicy(*preflight.Input, *facts.Host) []finding.Finding {
+	return preflight.One(preflight.OK("this version has no policy file"))
+}
+
+func (Platform) EvictionSources(_ *preflight.Input, h *facts.Host) []preflight.EvictionSource {
+	settings := h.Machine.Kubelet.Eviction
+	return []preflight.EvictionSource{{
+		Name: configPath, Settings: settings,
+		Content: h.Machine.Answers["config"].Text, Kind: configKind, Write: eviction.Settings.WriteKubeletConfiguration,
+		ByHand: func(corrected eviction.Settings) string {
+			if edits := corrected.FlagEdits(settings); len(edits) > 0 {
+				return "Flags override the file, so change the kubelet's flags:\n" + strings.Join(edits, "\n")
+			}
+			return ""
+		},
+	}}
 }
 
 func (Platform) SwapMustGo(_ *preflight.Input, h *facts.Host) (bool, string) {
@@ -36,11 +63,11 @@ func (Platform) PackageNames(_ *preflight.Input, h *facts.Host) []string {
 	return []string{"kubeadm", "kubelet", "kubectl"}
 }
 
-func (Platform) PackageRemedy(in *preflight.Input, h *facts.Host) string {
+func (Platform) PackageRemedy(target version.Version, h *facts.Host) string {
 	if files := strings.Fields(h.Machine.Answers["apt-sources"].Text); len(files) > 0 {
-		return fmt.Sprintf("Each minor has its own repository. Make the URL in %s name v%s, then run apt-get update.", strings.Join(files, " and "), in.Target.Minor())
+		return fmt.Sprintf("Each minor has its own repository. Make the URL in %s name v%s, then run apt-get update.", strings.Join(files, " and "), target.Minor())
 	}
-	return fmt.Sprintf("Add an apt source that has %s, then run apt-get update.", in.Target)
+	return fmt.Sprintf("Add an apt source that has %s, then run apt-get update.", target)
 }
 
 // DiskNeed allows for the packages, and on a control plane for its images and two copies of etcd: ours and kubeadm's.

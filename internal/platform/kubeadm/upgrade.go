@@ -7,6 +7,7 @@ import (
 
 	"nodelift/actions"
 	"nodelift/internal/event"
+	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/plan"
 	"nodelift/internal/platform"
@@ -15,7 +16,7 @@ import (
 )
 
 var stackedEtcd = actions.EtcdFiles{
-	URL:  "https://127.0.0.1:2379",
+	URLs: []string{"https://127.0.0.1:2379"},
 	CA:   "/etc/kubernetes/pki/etcd/ca.crt",
 	Cert: "/etc/kubernetes/pki/etcd/healthcheck-client.crt",
 	Key:  "/etc/kubernetes/pki/etcd/healthcheck-client.key",
@@ -35,6 +36,7 @@ func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
 	upgrade := runKubeadm(n, applies)
 	upgrade.Commits = !early
 	return platform.Work{
+		Ahead: n.Download(wanted),
 		InService: slices.Concat(
 			platform.When(applies && hasStackedEtcd(h) && apiServerVersion(h).Before(in.Target), n.EtcdSnapshot(stackedEtcd)),
 			[]plan.Step{installKubeadm},
@@ -59,8 +61,10 @@ func runKubeadm(n *actions.Node, applies bool) plan.Step {
 			if err := rememberOwnSettings(ctx, n); err != nil {
 				return err
 			}
-			err := n.Host.Detach(ctx, report, host.Command{Name: "kubeadm-upgrade", For: "kubeadm to end", Script: command, Timeout: actions.CommandTimeout})
-			if _, failed := errors.AsType[*host.ExitError](err); err != nil && !failed {
+			err := n.Resumable(ctx, "kubeadm-upgrade", func(key string) error {
+				return n.Host.Detach(ctx, report, host.Command{Name: "kubeadm-upgrade", For: "kubeadm to end", Script: command, Timeout: actions.CommandTimeout, Key: key})
+			})
+			if err != nil && !host.Failed(err) {
 				return err // it may still be running
 			}
 			return errors.Join(err, restoreOwnSettings(ctx, n))
@@ -68,9 +72,9 @@ func runKubeadm(n *actions.Node, applies bool) plan.Step {
 	})
 }
 
-func (Platform) Notes(in *preflight.Input, nodes []*actions.Node) []string {
-	if !slices.ContainsFunc(nodes, func(n *actions.Node) bool { return n.Facts.Roles.ControlPlane }) {
-		return nil
+func (Platform) Cluster(in *preflight.Input, _ func(*facts.Host) *actions.Node) platform.ClusterWork {
+	if in.Operation != preflight.Upgrade || !slices.ContainsFunc(in.ControlPlane(), in.HasWork) {
+		return platform.ClusterWork{}
 	}
 	notes := []string{
 		"kubeadm rebuilds the static pod manifests from its ConfigMap: edits made to them by hand are lost, with a copy in /etc/kubernetes/tmp.",
@@ -79,5 +83,5 @@ func (Platform) Notes(in *preflight.Input, nodes []*actions.Node) []string {
 	if len(in.ControlPlane()) == 1 {
 		notes = append(notes, "There is one control-plane host, so the API is away for a few minutes.")
 	}
-	return notes
+	return platform.ClusterWork{Notes: notes}
 }

@@ -1,12 +1,12 @@
 package kubeadm
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
+	"nodelift/internal/platform"
 	"nodelift/internal/preflight"
 	"nodelift/internal/version"
 )
@@ -26,53 +26,9 @@ func controlPlaneVersion(in *preflight.Input) version.Version {
 	return oldest
 }
 
-// Target keeps an upgrade that has begun at its exact version. A new one takes the newest patch that every host can get.
-func (p Platform) Target(in *preflight.Input) version.Version {
-	current, wanted := controlPlaneVersion(in), in.Requested
-	if begun := in.UnfinishedTarget(); !begun.IsZero() && (wanted.IsZero() || wanted.Covers(begun)) {
-		return begun
-	}
-	lagging := !in.Oldest().IsZero() && in.Oldest().Before(current)
-	switch {
-	case wanted.IsExact() || current.IsZero():
-		return wanted
-	case lagging && (wanted.IsZero() || wanted.Covers(current)):
-		return current
-	case wanted.IsZero():
-		wanted = current.NextMinor()
-	}
-	newest := p.newestForAll(in, wanted)
-	if wanted.Covers(current) && (newest.Before(current) || !controlPlaneSelected(in)) {
-		return current
-	}
-	return newest
-}
-
-func controlPlaneSelected(in *preflight.Input) bool {
-	masters := in.ControlPlane()
-	return len(masters) > 0 && !slices.ContainsFunc(masters, func(h *facts.Host) bool { return !h.Selected })
-}
-
-// newestForAll returns the minor itself when no patch of it is on offer, and the newest when the hosts have none in common.
-func (p Platform) newestForAll(in *preflight.Input, minor version.Version) version.Version {
-	hosts := slices.DeleteFunc(in.SelectedNodes(), func(h *facts.Host) bool { return h.Offers == nil })
-	offered := map[version.Version]bool{}
-	for _, h := range hosts {
-		for _, build := range h.Offers["kubelet"] {
-			if patch := version.Of(build); minor.Covers(patch) {
-				offered[patch] = true
-			}
-		}
-	}
-	patches := slices.SortedFunc(maps.Keys(offered), func(a, b version.Version) int { return b.Compare(a) })
-	for _, patch := range patches {
-		trial := *in
-		trial.Target = patch
-		if !slices.ContainsFunc(hosts, func(h *facts.Host) bool { _, missing := trial.Packages(h); return len(missing) > 0 }) {
-			return patch
-		}
-	}
-	return append(patches, minor)[0]
+func (Platform) Target(in *preflight.Input) version.Version {
+	current := controlPlaneVersion(in)
+	return platform.ChooseTarget(in, in.Requested, platform.Standing{ControlPlane: current, Next: current.NextMinor(), Package: "kubelet"})
 }
 
 func (Platform) Behind(in *preflight.Input, h *facts.Host) bool {
@@ -85,11 +41,9 @@ func (Platform) Behind(in *preflight.Input, h *facts.Host) bool {
 	return slices.ContainsFunc(versions, older) && !slices.ContainsFunc(versions, newer)
 }
 
-func (Platform) Path(in *preflight.Input) []finding.Finding {
-	current, target, masters := controlPlaneVersion(in), in.Target, in.ControlPlane()
-	moves := current.Before(target)
+func (Platform) Impossible(in *preflight.Input) *finding.Finding {
 	var f finding.Finding
-	switch {
+	switch current, target := controlPlaneVersion(in), in.Target; {
 	case target.Major() != current.Major():
 		f = preflight.Blocker("%s is not a Kubernetes release; this is a kubeadm cluster at %s", target, current).
 			WithRemedy("The next minor is --to " + current.NextMinor().String())
@@ -100,19 +54,29 @@ func (Platform) Path(in *preflight.Input) []finding.Finding {
 	case current.NextMinor().Before(target.Minor()):
 		f = preflight.Blocker("%s is more than one minor past %s", target, current).
 			WithRemedy("Go one minor a run: " + minorsBetween(current, target))
-	case moves && len(masters) > 1:
+	default:
+		return nil
+	}
+	return &f
+}
+
+func (Platform) Path(in *preflight.Input) []finding.Finding {
+	current, target, masters := controlPlaneVersion(in), in.Target, in.ControlPlane()
+	var f finding.Finding
+	switch {
+	case !current.Before(target):
+		f = preflight.OK("the control plane is at %s already", current)
+	case len(masters) > 1:
 		f = preflight.Blocker("nodelift upgrades a control plane of one host, and this one has %d", len(masters)).
 			WithRemedy("Upgrade the control plane with kubeadm, then run nodelift for the workers.")
-	case moves && !controlPlaneSelected(in):
+	case !in.ControlPlaneSelected():
 		f = preflight.Blocker("the control plane is at %s and is not selected, and no kubelet may be newer than it", current).
 			WithRemedy("Upgrade the control plane first: list it in the inventory, and include it in --limit.")
-	case moves && masters[0].Machine != nil && !hasStackedEtcd(masters[0]):
+	case masters[0].Machine != nil && !hasStackedEtcd(masters[0]):
 		f = preflight.Warning("%s to %s, with an external etcd that is neither backed up nor upgraded", current, target).
 			WithRemedy("Take a snapshot of etcd before you go on.")
-	case moves:
-		f = preflight.OK("%s to %s is a supported upgrade", current, target)
 	default:
-		f = preflight.OK("the control plane is at %s already", current)
+		f = preflight.OK("%s to %s is a supported upgrade", current, target)
 	}
 	return preflight.One(f)
 }

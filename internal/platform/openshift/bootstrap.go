@@ -29,28 +29,6 @@ kubelet_flags=$(/usr/bin/openshift-node-config --config="$file")
 eval "exec /usr/bin/hyperkube kubelet --v=${DEBUG_LOGLEVEL:-2} $kubelet_flags"
 `
 
-const unitTemplate = `[Unit]
-Description=OpenShift node (kubelet)
-Wants=docker.service dnsmasq.service
-After=docker.service dnsmasq.service chronyd.service ntpd.service
-
-[Service]
-Type=notify
-SyslogIdentifier=%s
-EnvironmentFile=%s
-WorkingDirectory=/var/lib/origin/
-ExecStart=` + launcherPath + `
-Restart=always
-RestartSec=5s
-TimeoutStartSec=300
-LimitNOFILE=65536
-LimitCORE=infinity
-OOMScoreAdjust=-999
-
-[Install]
-WantedBy=multi-user.target
-`
-
 // staleNetworkState makes a booting node wait for its network pods, which write these files again.
 const staleNetworkState = "r /etc/cni/net.d/80-openshift-network.conf\nr /etc/origin/openvswitch/conf.db\n"
 
@@ -110,9 +88,9 @@ func bootstrapSysconfig(old string, n *actions.Node, group nodeGroup) string {
 func (p *Platform) bootstrap(n *actions.Node, group nodeGroup) plan.Step {
 	answers := n.Facts.Machine.Answers
 	source, current := currentConfig(n.Facts.Machine)
-	converted, _ := bootstrapConfig(current) // preflight has reported a file that does not parse
-	settings, _ := yamlmap.Parse(current, configKind) // so that the diff shows settings, not layout
-	unit := fmt.Sprintf(unitTemplate, p.unit(), p.sysconfig())
+	converted, _ := bootstrapConfig(current)     // preflight has reported a file that does not parse
+	settings := currentSettings(n.Facts.Machine) // so that the diff shows settings, not layout
+	unit := p.unitFile("", "", "ExecStart="+launcherPath)
 	edits := []host.Edit{
 		{Path: p.sysconfig(), Change: func(old string) (string, error) { return bootstrapSysconfig(old, n, group), nil }},
 		host.Write("/etc/tmpfiles.d/cleanup-cni.conf", 0o644, staleNetworkState),
@@ -136,7 +114,7 @@ func (p *Platform) bootstrap(n *actions.Node, group nodeGroup) plan.Step {
 			if err := keepCredentials(ctx, n, source); err != nil {
 				return err
 			}
-			if err := n.Host.Detach(ctx, report, host.Command{Name: "bootstrap", For: "the old node setup to be removed", Script: p.removeOldSetup(), Timeout: actions.CommandTimeout}); err != nil {
+			if err := n.Host.Detach(ctx, report, host.Command{Name: "bootstrap", For: "the old node setup to be removed", Script: p.removeOldSetup() + relabel(n.Target), Timeout: actions.CommandTimeout}); err != nil {
 				return err
 			}
 			return n.Edit(ctx, edits...)
@@ -187,9 +165,5 @@ rm -f /etc/systemd/system/openvswitch.service /etc/systemd/system/%[2]s-dep.serv
 rm -rf %[1]s/node.kubeconfig %[1]s/node-config.yaml %[1]s/certificates
 mkdir -p %[1]s/pods %[3]s
 ln -sfn %[1]s/client-ca.crt %[3]s/node-client-ca.crt
-if selinuxenabled; then
-  setsebool -P container_manage_cgroup on
-  restorecon -RF /var/lib/origin/openshift.local.volumes
-fi
 `, nodeDir, p.unit(), registryTrust)
 }

@@ -1,13 +1,10 @@
 package openshift
 
 import (
-	"cmp"
 	"context"
 	"crypto/md5"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,60 +22,15 @@ const (
 	syncedAnnotation = "node.openshift.io/md5sum"
 )
 
-// groupName is what a ConfigMap may be called. It also keeps the name harmless in a file that a shell reads.
-var groupName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`)
-
-// nodeGroup is where a bootstrapped node gets its configuration from.
-type nodeGroup struct {
-	name string
-	// nodeName overrides the host name, and is appended to the group's file.
-	nodeName string
-}
-
-func groupOf(h *facts.Host) (nodeGroup, error) {
-	name, err := text(h.Host, "openshift_node_group_name")
-	if err != nil {
-		return nodeGroup{}, err
-	}
-	override, err := text(h.Host, "openshift_kubelet_name_override")
-	return nodeGroup{name: name, nodeName: cmp.Or(strings.ToLower(override), h.Machine.Answers.Line("name-override"))}, err
-}
-
 func (p *Platform) NodeConfig(in *preflight.Input, h *facts.Host) []finding.Finding {
 	path, content := currentConfig(h.Machine)
 	if _, err := yamlmap.Parse(content, configKind); err != nil {
-		f := preflight.Warning("the node could not start again from %s: %v", path, err)
-		if in.HasWork(h) {
-			f.Severity = finding.Blocker
-		}
-		return preflight.One(f)
+		return preflight.One(preflight.BlockerIf(in.HasWork(h), "the node could not start again from %s: %v", path, err))
 	}
-	if in.Operation != preflight.Upgrade || !in.HasWork(h) || in.Target.Before(v310) {
+	if in.Operation != preflight.Upgrade || !in.HasWork(h) || !bootstraps(in.Target) {
 		return preflight.One(preflight.OK("%s is sound", path))
 	}
 	return preflight.One(judgeGroup(in, h))
-}
-
-func judgeGroup(in *preflight.Input, h *facts.Host) finding.Finding {
-	group, err := groupOf(h)
-	configMap, futureName := in.API.ConfigMaps[groupConfigMap(group.name)], cmp.Or(group.nodeName, strings.ToLower(h.Machine.Hostname))
-	switch {
-	case err != nil:
-		return preflight.Blocker("%v", err)
-	case group.name == "":
-		return preflight.Blocker("the host has no openshift_node_group_name").
-			WithRemedy("From 3.10 a node gets its configuration from its group. Set the variable, for instance to node-config-compute.")
-	case configMap == nil:
-		return preflight.Blocker("the node group %s has no ConfigMap in %s", group.name, groupNamespace).
-			WithRemedy("Create it with openshift-ansible's openshift_node_group.yml, or correct openshift_node_group_name.")
-	case futureName != h.Node.Name:
-		return preflight.Blocker("from 3.10 the host would register as %s, and not as %s", futureName, h.Node.Name).
-			WithRemedy("Set openshift_kubelet_name_override=" + h.Node.Name + " for this host.")
-	}
-	if _, err := yamlmap.Parse(configMap.Data[configKey], configKind); err != nil {
-		return preflight.Blocker("%s in the ConfigMap %s is of no use: %v", configKey, groupConfigMap(group.name), err)
-	}
-	return preflight.Planned("%s will come from the node group %s", configKey, group.name)
 }
 
 func (p *Platform) Config(*actions.Node) actions.Config {

@@ -2,10 +2,13 @@
 package openshift
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/kube"
@@ -22,6 +25,7 @@ const (
 	bootstrapKubeconfig = nodeDir + "/bootstrap.kubeconfig"
 	nameOverridePath    = "/etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE"
 	launcherPath        = "/usr/local/bin/openshift-node"
+	volumesDir          = "/var/lib/origin/openshift.local.volumes"
 	configKind          = "NodeConfig"
 	// groupNamespace holds the node groups' ConfigMaps and the sync pods.
 	groupNamespace = "openshift-node"
@@ -35,16 +39,15 @@ type Platform struct {
 	service string
 	// typeErr is why the deployment type is not known.
 	typeErr error
-	groups  []string
+	// hosts is the whole inventory, and nodes its hosts that run a kubelet.
+	hosts, nodes []*inventory.Host
+	groups       []string
 }
 
 // New reads the cluster-wide settings from the inventory's nodes.
 func New(hosts []*inventory.Host) *Platform {
-	p := &Platform{}
-	for _, h := range hosts {
-		if !h.Roles().IsNode() {
-			continue
-		}
+	p := &Platform{hosts: hosts, nodes: slices.DeleteFunc(slices.Clone(hosts), func(h *inventory.Host) bool { return !h.Roles().IsNode() })}
+	for _, h := range p.nodes {
 		if p.service == "" {
 			p.service, p.typeErr = serviceType(h)
 		}
@@ -85,21 +88,26 @@ func (p *Platform) Name() string { return "OpenShift" }
 func (p *Platform) unit() string      { return p.service + "-node" }
 func (p *Platform) sysconfig() string { return "/etc/sysconfig/" + p.unit() }
 
-func (p *Platform) named(suffixes ...string) []string {
-	names := make([]string, len(suffixes))
-	for i, suffix := range suffixes {
-		names[i] = p.service + suffix
+// named puts the deployment type's prefix in place of T.
+func (p *Platform) named(patterns ...string) []string {
+	names := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		names[i] = strings.Replace(pattern, "T", p.service, 1)
 	}
 	return names
 }
 
 func (p *Platform) Layout() facts.Layout {
+	names := []string{"T-master", "T-excluder", "T-docker-excluder", "docker"}
+	for _, h := range hops {
+		names = append(names, h.packages...)
+	}
 	layout := facts.Layout{
 		Unit:            p.unit(),
-		KubeletRoot:     "/var/lib/origin/openshift.local.volumes",
-		AdminKubeconfig: "/etc/origin/master/admin.kubeconfig",
+		KubeletRoot:     volumesDir,
+		AdminKubeconfig: masterDir + "/admin.kubeconfig",
 		Packages:        packages.Yum{Excluder: "/sbin/" + p.service + "-excluder", RuntimeExcluder: "/sbin/" + p.service + "-docker-excluder"},
-		PackageNames:    append(p.named("", "-hyperkube", "-node", "-clients", "-excluder", "-docker-excluder"), "docker", "openvswitch"),
+		PackageNames:    slices.Compact(slices.Sorted(slices.Values(p.named(names...)))),
 		Probes: host.Probes{
 			"config":           host.Cat(configPath),
 			"bootstrap-config": host.Cat(bootstrapConfigPath),
@@ -109,11 +117,22 @@ func (p *Platform) Layout() facts.Layout {
 			"name-override":    host.Cat(nameOverridePath),
 			"launcher":         "[ -e " + launcherPath + " ]",
 			"atomic":           "[ -e /run/ostree-booted ]",
+			"installed-at":     "rpm -q --qf '%{INSTALLTIME}' " + p.unit(),
+			"master-config":    host.Cat(masterConfigPath),
+			"controllers":      "[ -e " + masterConfigPath + " ] && " + host.UnitProbe(p.service+"-master-controllers"),
+		},
+		FollowUp: func(m *facts.Machine) host.Probes {
+			if path := policyPath(m); path != "" && path != stockPolicyPath {
+				return policyProbes(path)
+			}
+			return nil
 		},
 		ApprovesCertificates: true,
 		ReadKubelet:          p.readKubelet,
-		Release:              func(kubernetes version.Version) version.Version { return version.New(3, kubernetes.MinorNumber()) },
+		Release:              releaseOf,
+		Kubernetes:           kubernetesOf,
 	}
+	maps.Copy(layout.Probes, policyProbes(stockPolicyPath))
 	for _, group := range p.groups {
 		layout.ConfigMaps = append(layout.ConfigMaps, groupConfigMap(group))
 	}
@@ -132,13 +151,21 @@ func currentConfig(m *facts.Machine) (path, content string) {
 	return configPath, m.Answers["config"].Text
 }
 
-func (p *Platform) readKubelet(m *facts.Machine) facts.Kubelet {
+// currentSettings is empty when that file does not parse, which the node-config check reports.
+func currentSettings(m *facts.Machine) yamlmap.Map {
 	_, content := currentConfig(m)
-	config, _ := yamlmap.Parse(content, configKind)
+	settings, _ := yamlmap.Parse(content, configKind)
+	return settings
+}
+
+func (p *Platform) readKubelet(m *facts.Machine) facts.Kubelet {
+	settings := currentSettings(m)
 	kubelet := facts.Kubelet{
-		Installed: version.Of(m.Installed[p.unit()]),
-		NodeName:  config.Text("nodeName"),
-		KeepsSwap: argument(config, "fail-swap-on") == "false",
+		// A host without the RPM runs the image that its environment file names.
+		Installed: version.Of(cmp.Or(m.Installed[p.unit()], host.Properties(m.Answers["sysconfig"].Text)["IMAGE_VERSION"])),
+		NodeName:  settings.Text("nodeName"),
+		KeepsSwap: argument(settings, "fail-swap-on") == "false",
+		Eviction:  eviction.FromArguments(settings),
 	}
 	if m.Answers["bootstrap-token"].OK {
 		kubelet.BootstrapUser = "system:serviceaccount:openshift-infra:node-bootstrapper"
@@ -147,11 +174,6 @@ func (p *Platform) readKubelet(m *facts.Machine) facts.Kubelet {
 }
 
 // argument returns one of a node configuration's kubeletArguments, its items joined by commas.
-func argument(config yamlmap.Map, name string) string {
-	items, _ := config.Get("kubeletArguments." + name).([]any)
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = fmt.Sprint(item)
-	}
-	return strings.Join(texts, ",")
+func argument(settings yamlmap.Map, name string) string {
+	return strings.Join(settings.Texts("kubeletArguments."+name), ",")
 }

@@ -2,94 +2,60 @@ package openshift
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"nodelift/internal/facts"
-	"nodelift/internal/finding"
 	"nodelift/internal/preflight"
 	"nodelift/internal/version"
-	"nodelift/internal/yamlmap"
 )
 
-var minimumDocker = version.New(1, 13)
-
-// foreignSettings are the inventory switches that call for a procedure other than the one nodelift has.
-var foreignSettings = []string{
-	"containerized", "openshift_use_system_containers", "openshift_use_node_system_container", "openshift_use_crio",
-	"openshift_use_flannel", "openshift_use_nuage", "openshift_use_contiv", "openshift_use_calico", "openshift_use_kuryr", "openshift_use_nsx",
+func (p *Platform) Drains(in *preflight.Input, h *facts.Host) bool {
+	swapGoes, _ := in.SwapGoes(h)
+	return !h.Roles.ControlPlane || (needsPlaybook(in) && hopTo(in.Target).drainsMasters) || (swapGoes && !h.Machine.Swap.Off())
 }
 
-var nodeHooks = []string{
-	"openshift_node_upgrade_pre_drain_hook", "openshift_node_upgrade_pre_hook", "openshift_node_upgrade_hook", "openshift_node_upgrade_post_hook",
-}
-
-func (p *Platform) Unsupported(in *preflight.Input, h *facts.Host) []finding.Finding {
-	if in.Operation != preflight.Upgrade {
+func (p *Platform) PassedThrough(in *preflight.Input, h *facts.Host) []version.Version {
+	if !h.Roles.ControlPlane {
 		return nil
 	}
-	why, err := p.whyNotNative(h)
-	switch {
-	case err != nil:
-		return preflight.One(preflight.Blocker("%v", err))
-	case why != "":
-		return preflight.One(preflight.Blocker("nodelift cannot upgrade this host, as %s", why).
-			WithRemedy(fmt.Sprintf("Upgrade it with openshift-ansible's upgrade_nodes.yml, and leave it out here with --limit '!%s'.", h.Name)))
-	}
-	return nil
+	return slices.DeleteFunc(slices.Clone(hopTo(in.Target).via), func(via version.Version) bool { return via.Before(in.Version(h).Minor()) })
 }
 
-func (p *Platform) whyNotNative(h *facts.Host) (string, error) {
-	for _, name := range foreignSettings {
-		value, err := h.Var(name)
-		if err != nil {
-			return "", err
-		}
-		if on, _ := value.Bool(); value.Defined() && on {
-			return fmt.Sprintf("%s is set (%s)", name, value.Origin()), nil
-		}
-	}
-	for _, name := range nodeHooks {
-		if value, err := h.Var(name); err != nil || value.Defined() {
-			return name + " names an Ansible task file", err
-		}
-	}
-	m := h.Machine
-	switch docker := version.Of(m.Installed["docker"]); {
-	case m.Answers["atomic"].OK:
-		return "it is an Atomic Host", nil
-	case m.Kubelet.Installed.IsZero():
-		return p.unit() + " is not installed from an RPM", nil
-	case h.InGroup("glusterfs") || h.InGroup("glusterfs_registry"):
-		return "it serves GlusterFS, whose healing has to be waited for", nil
-	case !docker.IsZero() && docker.Before(minimumDocker):
-		return fmt.Sprintf("its docker %s has to be upgraded to %s", docker, minimumDocker), nil
-	}
-	return "", nil
-}
-
+// SwapMustGo looks at every version on the host's path: of them all, only 3.8 refuses swap by default.
 func (p *Platform) SwapMustGo(in *preflight.Input, h *facts.Host) (bool, string) {
-	_, content := currentConfig(h.Machine)
-	config, _ := yamlmap.Parse(content, configKind)
+	disable, keep := switched(h.Host, "openshift_disable_swap", false)
+	overridden := ""
+	if keep {
+		overridden = fmt.Sprintf(" openshift_disable_swap=false (%s) is overridden, because OpenShift does not support swap from 3.9 on.", disable.Origin())
+	}
 	switch {
 	case h.Machine.Kubelet.KeepsSwap:
 		return false, `The node is set to accept swap (fail-swap-on: "false").`
-	case argument(config, "fail-swap-on") == "true":
+	case argument(currentSettings(h.Machine), "fail-swap-on") == "true":
 		return true, `The node is set to refuse swap (fail-swap-on: "true"), and exits at its next start with swap on.`
-	case in.Operation != preflight.Upgrade:
+	case h.Machine.Kubelet.Installed.Minor() == v38:
+		return true, "The host has 3.8 installed, whose kubelet exits at its start with swap on." + overridden
+	case slices.Contains(p.PassedThrough(in, h), v38):
+		return true, "A master passes through 3.8, whose kubelet exits at its start with swap on." + overridden
+	case in.Operation == preflight.Roll:
 		return false, "This version's kubelet starts with swap on."
+	case keep && in.Target.Before(v39):
+		return false, fmt.Sprintf("openshift_disable_swap=false (%s), which holds up to 3.7.", disable.Origin())
 	}
-	why := "Swap hides memory pressure from the kubelet, which then evicts too late."
-	if value, _ := h.Var("openshift_disable_swap"); value.Defined() {
-		if disable, err := value.Bool(); err == nil && !disable {
-			why += fmt.Sprintf(" openshift_disable_swap=false (%s) is overridden: OpenShift does not support swap from 3.9.", value.Origin())
-		}
-	}
-	return true, why
+	return true, "Swap hides memory pressure from the kubelet, which then evicts too late." + overridden
 }
 
 func (p *Platform) PackageNames(in *preflight.Input, h *facts.Host) []string {
-	names := p.named("", "-hyperkube", "-node", "-clients")
-	for _, excluder := range p.named("-excluder", "-docker-excluder") {
+	// From 3.10 only an Atomic Host runs without RPMs.
+	if h.Machine.Installed[p.unit()] == "" && (h.Machine.Answers["atomic"].OK || !bootstraps(in.Target)) {
+		return nil
+	}
+	names := p.named(hopTo(in.Target).packages...)
+	if h.Roles.ControlPlane && !bootstraps(in.Target) {
+		names = append(names, p.service+"-master")
+	}
+	for _, excluder := range p.named("T-excluder", "T-docker-excluder") {
 		if _, offered := h.Offers.Pick(excluder, in.Target); offered && h.Machine.Installed[excluder] != "" {
 			names = append(names, excluder)
 		}
@@ -97,10 +63,10 @@ func (p *Platform) PackageNames(in *preflight.Input, h *facts.Host) []string {
 	return names
 }
 
-func (p *Platform) PackageRemedy(in *preflight.Input, _ *facts.Host) string {
-	repository := fmt.Sprintf("rhel-7-server-ose-%s-rpms", in.Target.Minor())
+func (p *Platform) PackageRemedy(release version.Version, _ *facts.Host) string {
+	repository := fmt.Sprintf("rhel-7-server-ose-%s-rpms", release.Minor())
 	if p.service == "origin" {
-		repository = "centos-openshift-origin" + strings.ReplaceAll(in.Target.Minor().String(), ".", "")
+		repository = "centos-openshift-origin" + strings.ReplaceAll(release.Minor().String(), ".", "")
 	}
 	return fmt.Sprintf("Enable the repository %s on the host, or name a version that it has with --to.", repository)
 }

@@ -3,6 +3,7 @@ package openshift
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"nodelift/actions"
 	"nodelift/internal/event"
@@ -11,51 +12,116 @@ import (
 	"nodelift/internal/plan"
 	"nodelift/internal/platform"
 	"nodelift/internal/preflight"
+	"nodelift/internal/version"
 	"nodelift/internal/wait"
+	"nodelift/internal/yamlmap"
 )
 
-// Upgrade starts the node before it waits for the file, and restarts it after. Waiting first would
-// never end: the sync pod needs the credentials that only a started kubelet can obtain.
+// Upgrade has nothing for a master, whose own job only switches its swap off: see Cluster.
 func (p *Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
-	wanted, _ := in.Packages(n.Facts)
-	group, _ := groupOf(n.Facts) // preflight has reported a variable that cannot be read
-	converts := !bootstrapped(n.Facts.Machine)
-	return platform.Work{Drained: slices.Concat(
-		platform.When(converts, p.stop(n)),
-		[]plan.Step{n.Install("packages", wanted, "The excluder is lifted for the install, and put back as it was.")},
-		platform.When(converts, p.bootstrap(n, group)),
-		[]plan.Step{
-			n.Start("start", "Start "+p.unit()+" on its bootstrap configuration", "It has to run to ask for its certificates, which the sync pod needs."),
-			n.ConfigWait(syncedConfig(n, group)),
-		},
-	)}
-}
+	h := n.Facts
+	if h.Roles.ControlPlane {
+		return platform.Work{}
+	}
+	config := p.Config(n)
+	group, _ := groupOf(h) // preflight has reported a variable that cannot be read
+	if bootstraps(in.Target) {
+		config = syncedConfig(n, group)
+	}
+	if p.delegates(in, h) {
+		return platform.Work{Drained: append(p.delegate(in, n), n.ConfigWait(config)), Alone: true}
+	}
 
-func (p *Platform) stop(n *actions.Node) plan.Step {
-	return plan.Step{
-		Step: event.Step{
-			ID:   "stop",
-			What: "Delete the node's network pods, and stop " + p.unit() + " and openvswitch",
-			Why:  "The pods come back at the new version and take over from the host's Open vSwitch.",
-		},
-		Commits: true,
-		Do: func(ctx context.Context, _ wait.Reporter) error {
-			pods, err := n.API.PodsOn(ctx, n.Name())
-			if err != nil {
-				return err
-			}
-			for _, pod := range pods {
-				if pod.Namespace == "openshift-sdn" && kube.OwnedByDaemonSet(pod) {
-					if err := n.API.DeletePod(ctx, pod); err != nil {
-						return err
-					}
-				}
-			}
-			return n.Host.Do(ctx, "systemctl stop "+host.Quote(p.unit())+"\nif rpm -q openvswitch >/dev/null; then systemctl stop openvswitch; fi")
-		},
+	wanted, _ := in.Packages(h)
+	install := n.Install("packages", wanted, "The excluder is lifted for the install, and put back as it was.")
+	if !bootstraps(in.Target) {
+		return platform.Work{Ahead: n.Download(wanted), Drained: []plan.Step{p.stop(n), install, p.configureHostNode(n), n.ConfigWait(config)}}
+	}
+	// The node starts before the wait for its file, and restarts after it. Waiting first would
+	// never end: the sync pod needs the credentials that only a started kubelet can obtain.
+	return platform.Work{
+		Ahead:     n.Download(wanted),
+		InService: []plan.Step{p.pullImages(n, group)},
+		Drained: slices.Concat(
+			[]plan.Step{p.stop(n), install},
+			platform.When(!bootstrapped(h.Machine), p.bootstrap(n, group)),
+			platform.When(in.Target.Minor() == v311, prepareFor311(n)),
+			[]plan.Step{n.Start("start", "Start "+p.unit(), "It has to run to ask for its certificates, which the sync pod needs."), n.ConfigWait(config)},
+		),
 	}
 }
 
-func (p *Platform) Notes(*preflight.Input, []*actions.Node) []string {
-	return []string{"The hosts' dnsmasq, firewall, journald and tuned settings, and their registry logins, are left as they are."}
+func (p *Platform) stop(n *actions.Node) plan.Step {
+	step := event.Step{ID: "stop", What: "Stop " + p.unit() + " and openvswitch", Why: "Neither may run while its files are replaced."}
+	if bootstraps(n.Target) {
+		step.What = "Delete the node's network pods, and stop " + p.unit()
+		step.Why = "The pods come back at the new version. They take over from the host's own openvswitch, if that still runs."
+	}
+	return plan.Step{Step: step, Commits: true, Do: func(ctx context.Context, _ wait.Reporter) error {
+		pods, err := n.API.PodsOn(ctx, n.Name())
+		if err != nil {
+			return err
+		}
+		for _, pod := range pods {
+			if pod.Namespace == "openshift-sdn" && kube.OwnedByDaemonSet(pod) {
+				if err := n.API.DeletePod(ctx, pod); err != nil {
+					return err
+				}
+			}
+		}
+		return n.Host.Do(ctx, "systemctl stop "+host.Quote(p.unit())+"\nif rpm -q openvswitch >/dev/null; then systemctl stop openvswitch; fi")
+	}}
+}
+
+// runScript is a step that is one script, safe to repeat.
+func runScript(n *actions.Node, step event.Step, script string) plan.Step {
+	return plan.Step{Step: step, Commits: true, Do: func(ctx context.Context, report wait.Reporter) error {
+		return n.Host.Detach(ctx, report, host.Command{Name: step.ID, For: "the commands to end", Script: "set -e\n" + script, Timeout: actions.CommandTimeout})
+	}}
+}
+
+func relabel(target version.Version) string {
+	script := "if selinuxenabled; then\n  restorecon -RF " + volumesDir + "\n"
+	if !target.Before(v39) {
+		script += "  setsebool -P container_manage_cgroup on\n"
+	}
+	return script + "fi\n"
+}
+
+func prepareFor311(n *actions.Node) plan.Step {
+	return runScript(n, event.Step{
+		ID:   "node-files",
+		What: "Trust the cluster's CA on the host, and remove the CPU manager's state",
+		Why:  "The 3.11 kubelet refuses the state file that 3.10 wrote.",
+	}, "mkdir -p /etc/pki/ca-trust/source/anchors\nln -sfn "+nodeDir+"/client-ca.crt /etc/pki/ca-trust/source/anchors/node-client-ca.crt\n"+
+		"rm -f "+volumesDir+"/cpu_manager_state\n"+relabel(n.Target))
+}
+
+// pullImages only saves time, so an image that cannot be had is a note: the kubelet may have credentials that docker lacks.
+func (p *Platform) pullImages(n *actions.Node, group nodeGroup) plan.Step {
+	return plan.Step{
+		Step:       event.Step{ID: "images", What: "Pull the node and pod images", Why: "The node's own pods then start without a download, while it is out of service."},
+		Cancelable: true,
+		Do: func(ctx context.Context, report wait.Reporter) error {
+			configMap, err := n.API.ConfigMap(ctx, groupConfigMap(group.name))
+			if err != nil || configMap == nil {
+				return err
+			}
+			settings, _ := yamlmap.Parse(configMap.Data[configKey], configKind)
+			tag := "v" + n.Target.String()
+			if p.service == "origin" {
+				tag = "v" + n.Target.Minor().String()
+			}
+			var pulls []string
+			for _, component := range []string{"node", "pod"} {
+				pulls = append(pulls, "docker pull "+host.Quote(strings.NewReplacer("${component}", component, "${version}", tag).Replace(settings.Text("imageConfig.format"))))
+			}
+			err = n.Host.Detach(ctx, report, host.Command{Name: "images", For: "the images", Script: strings.Join(pulls, " &&\n"), Timeout: actions.CommandTimeout})
+			if host.Failed(err) {
+				report.Note("going on without them: " + err.Error())
+				return nil
+			}
+			return err
+		},
+	}
 }

@@ -2,39 +2,23 @@ package openshift
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
+	"nodelift/internal/platform"
 	"nodelift/internal/preflight"
 	"nodelift/internal/version"
+	"nodelift/inventory"
 )
-
-var (
-	v39  = version.New(3, 9)
-	v310 = version.New(3, 10)
-)
-
-// releases are those that a cluster can rest at, in order. 3.8 is only passed through.
-var releases = []version.Version{version.New(3, 6), version.New(3, 7), v39, v310, version.New(3, 11)}
-
-// after returns the releases that lie past v.
-func after(v version.Version) []version.Version {
-	return slices.DeleteFunc(slices.Clone(releases), func(release version.Version) bool { return !v.Minor().Before(release) })
-}
 
 // controlPlaneVersion returns the oldest version that a master has installed or runs.
 func controlPlaneVersion(in *preflight.Input) version.Version {
 	var oldest version.Version
 	for _, h := range in.ControlPlane() {
-		installed, running := version.Version{}, in.Layout.Running(h.Node)
-		if h.Machine != nil {
-			installed = h.Machine.Kubelet.Installed
-		}
-		if running.Agrees(installed) {
-			running = installed
-		}
-		oldest = version.Older(oldest, version.Older(installed, running))
+		oldest = version.Older(oldest, in.Version(h))
 	}
 	if in.API != nil && (oldest.IsZero() || in.API.Release.Before(oldest.Minor())) {
 		return in.API.Release
@@ -42,55 +26,143 @@ func controlPlaneVersion(in *preflight.Input) version.Version {
 	return oldest
 }
 
-// Target takes the workers to the very version that the masters have.
+// short reports whether a version falls short of the target, as far as both are known.
+func short(v, target version.Version) bool { return v.Before(target) && !v.Agrees(target) }
+
 func (p *Platform) Target(in *preflight.Input) version.Version {
 	wanted, current := in.Requested, controlPlaneVersion(in)
-	if begun := in.UnfinishedTarget(); !begun.IsZero() && (wanted.IsZero() || wanted.Covers(begun)) {
-		return begun
+	next := append(releasesAfter(current), current.Minor())[0]
+	if wanted.IsZero() && current.Minor() == v38 {
+		wanted = next
 	}
-	if wanted.IsZero() {
-		wanted = v310
-		if v310.Before(current.Minor()) {
-			wanted = current.Minor()
-		}
+	standing := platform.Standing{ControlPlane: current, Next: next, Package: p.unit()}
+	target := platform.ChooseTarget(in, wanted, standing)
+	// The playbook installs what the inventory pins, so that is the target unless the operator names another.
+	if pinned := p.pinnedPackages(); !wanted.IsExact() && pinned.IsExact() && pinned.Minor() == target.Minor() {
+		return pinned
 	}
-	if wanted.Covers(current) {
-		return current
+	return target
+}
+
+var pinVariables = []string{"openshift_release", "openshift_pkg_version", "openshift_image_tag"}
+
+// pin reads one of pinVariables, which come as 3.9, v3.9.41 and -3.9.41*.
+func pin(h *inventory.Host, name string) (version.Version, inventory.Value) {
+	value, _ := h.Var(name)
+	if !value.Defined() {
+		return version.Version{}, value
 	}
-	return wanted
+	return version.Of(strings.TrimRight(strings.TrimPrefix(value.Text(), "-"), "*.")), value
+}
+
+func (p *Platform) pinnedPackages() version.Version {
+	if len(p.nodes) == 0 {
+		return version.Version{}
+	}
+	pinned, _ := pin(p.nodes[0], "openshift_pkg_version")
+	return pinned
 }
 
 func (p *Platform) Behind(in *preflight.Input, h *facts.Host) bool {
-	target := in.Target.Minor()
-	return version.Older(h.Machine.Kubelet.Installed, in.Layout.Running(h.Node)).Minor().Before(target)
+	if h.Roles.ControlPlane {
+		return needsPlaybook(in) || (!in.Target.Before(in.Version(h).Minor()) && readPolicy(h).settled(in.Target).changes())
+	}
+	return short(in.Version(h), in.Target) || (in.Target.Covers(h.Machine.Kubelet.Installed) && startedBeforeInstall(h.Machine))
+}
+
+// startedBeforeInstall tells an old process from a new one within a minor, where the Node's version does not.
+func startedBeforeInstall(m *facts.Machine) bool {
+	installed, err := strconv.ParseInt(m.Answers.Line("installed-at"), 10, 64)
+	return err == nil && m.Unit.Running && m.Unit.Started.Before(time.Unix(installed, 0))
+}
+
+// needsPlaybook reports whether the control-plane playbook has to run. New versions on the masters
+// do not prove that it finished: one that nodelift began counts only once it has exited 0.
+func needsPlaybook(in *preflight.Input) bool {
+	masters := in.ControlPlane()
+	return len(masters) > 0 && (short(controlPlaneVersion(in), in.Target) || playbookBegun(masters[0]))
+}
+
+func playbookBegun(first *facts.Host) bool {
+	return first.Machine != nil && first.Machine.Intent != nil && first.Machine.Intent.Begun[playbookStep] != ""
 }
 
 func (p *Platform) Path(in *preflight.Input) []finding.Finding {
-	current, target, oldest := controlPlaneVersion(in), in.Target, version.Older(in.Oldest(), controlPlaneVersion(in))
-	hops := slices.DeleteFunc(after(oldest), target.Before)
+	oldest := version.Older(in.Oldest(), controlPlaneVersion(in))
+	if !slices.ContainsFunc(in.Hosts, in.HasWork) && !needsPlaybook(in) {
+		return preflight.One(preflight.OK("the cluster is at %s already", oldest))
+	}
+	if findings := slices.Concat(p.stalePins(in.Target), p.playbookLimits(in)); len(findings) > 0 {
+		return findings
+	}
+	return preflight.One(preflight.OK("%s to %s is a supported upgrade", oldest, in.Target))
+}
+
+func (p *Platform) Impossible(in *preflight.Input) *finding.Finding {
+	current, target := controlPlaneVersion(in), in.Target
+	oldest := version.Older(in.Oldest(), current)
+	ahead := slices.DeleteFunc(releasesAfter(oldest), target.Before)
 	var f finding.Finding
 	switch {
 	case p.typeErr != nil:
 		f = preflight.Blocker("%v", p.typeErr).WithRemedy("Set openshift_deployment_type in [OSEv3:vars].")
-	case !slices.Contains(releases, target.Minor()):
+	case hopTo(target).to.IsZero():
 		f = preflight.Blocker("%s is not an OpenShift release that a cluster can be upgraded to", target).
-			WithRemedy("The releases are " + join(releases, ", ") + ", and this cluster is at " + oldest.Minor().String() + ".")
+			WithRemedy("The releases are " + join(releasesAfter(version.Version{}), ", ") + ", and this cluster is at " + oldest.Minor().String() + ".")
+	case oldest.Minor().Before(hops[0].to):
+		f = preflight.Blocker("the cluster is at %s, and nodelift upgrades OpenShift from %s", oldest.Minor(), hops[0].to)
 	case target.Minor().Before(current.Minor()):
 		f = preflight.Blocker("the masters are at %s, and cannot be downgraded to %s", current, target)
-	case len(hops) > 1:
+	case len(ahead) > 1:
 		f = preflight.Blocker("%s is more than one hop past %s", target, oldest.Minor()).
-			WithRemedy("Each hop needs its own repositories, so go one a run: --to " + join(hops, ", then --to "))
-	case len(hops) == 0:
-		f = preflight.OK("the cluster is at %s already", target.Minor())
-	case target.Minor() != v310:
-		f = preflight.Blocker("nodelift upgrades OpenShift from 3.9 to 3.10 only, not from %s to %s", oldest.Minor(), target)
-	case current.Before(target):
-		f = preflight.Blocker("the masters are at %s, and have to reach %s before the workers", current, target).
-			WithRemedy("Run openshift-ansible's openshift_node_group.yml and upgrade_control_plane.yml, then nodelift for the workers.")
+			WithRemedy("Each hop needs its own repositories and playbooks, so go one a run: --to " + join(ahead, ", then --to "))
 	default:
-		f = preflight.OK("the masters are at %s, and the workers can follow from %s", current, oldest.Minor())
+		return nil
 	}
-	return preflight.One(f)
+	return &f
+}
+
+func (p *Platform) stalePins(target version.Version) []finding.Finding {
+	var findings []finding.Finding
+	for _, name := range pinVariables {
+		for _, h := range p.nodes {
+			pinned, value := pin(h, name)
+			f := preflight.Blocker("%s: %s=%s pins a release other than %s", value.Origin(), name, value.Text(), target).
+				WithRemedy("Change that line to the target, or remove it. Any later playbook run would follow it.")
+			if !pinned.IsZero() && !pinned.Agrees(target) && !slices.Contains(findings, f) {
+				findings = append(findings, f)
+			}
+		}
+	}
+	return findings
+}
+
+// playbookLimits refuses a run in which the control-plane playbook would do more, or other, than the plan says.
+func (p *Platform) playbookLimits(in *preflight.Input) []finding.Finding {
+	if !needsPlaybook(in) {
+		return nil
+	}
+	selected := map[string]bool{}
+	for _, h := range in.Hosts {
+		selected[h.Name] = h.Selected
+	}
+	var beyond []string
+	for _, h := range p.hosts {
+		roles := h.Roles()
+		if !selected[h.Name] && (roles.ControlPlane || roles.Etcd || (roles.IsNode() && hopTo(in.Target).restartsAllNodes)) {
+			beyond = append(beyond, h.Name)
+		}
+	}
+	if len(beyond) > 0 {
+		return preflight.One(preflight.Blocker("the masters have to be upgraded first, and their playbook would go beyond --limit").
+			WithEvidence("It also changes " + strings.Join(beyond, ", ") + ".").WithRemedy("Widen --limit to those hosts, or leave it out."))
+	}
+	newest, _ := in.ControlPlane()[0].Offers.Pick(p.unit(), in.Target.Minor())
+	if installs := version.Of(newest.Version); short(in.Target, installs) && !p.pinnedPackages().IsExact() {
+		return preflight.One(preflight.Blocker("the playbook would install %s, the newest on offer, and not %s", installs, in.Target).
+			WithRemedy("Set openshift_pkg_version=-" + in.Target.String() + " in the inventory."))
+	}
+	return nil
 }
 
 func join(versions []version.Version, separator string) string {

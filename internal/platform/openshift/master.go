@@ -1,0 +1,191 @@
+package openshift
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"nodelift/actions"
+	"nodelift/internal/event"
+	"nodelift/internal/facts"
+	"nodelift/internal/host"
+	"nodelift/internal/kube"
+	"nodelift/internal/plan"
+	"nodelift/internal/version"
+	"nodelift/internal/wait"
+	"nodelift/internal/yamlmap"
+)
+
+const (
+	masterDir        = "/etc/origin/master"
+	masterConfigPath = masterDir + "/master-config.yaml"
+)
+
+func masterSettings(m *facts.Machine) yamlmap.Map {
+	settings, _ := yamlmap.Parse(m.Answers["master-config"].Text, "MasterConfig")
+	return settings
+}
+
+func inMasterDir(file string) string {
+	if path.IsAbs(file) {
+		return file
+	}
+	return path.Join(masterDir, file)
+}
+
+// etcdAccess is the master's own way to etcd, wherever that runs.
+func etcdAccess(m *facts.Machine) actions.EtcdFiles {
+	settings := masterSettings(m)
+	return actions.EtcdFiles{
+		URLs: settings.Texts("etcdClientInfo.urls"),
+		CA:   inMasterDir(settings.Text("etcdClientInfo.ca")),
+		Cert: inMasterDir(settings.Text("etcdClientInfo.certFile")),
+		Key:  inMasterDir(settings.Text("etcdClientInfo.keyFile")),
+	}
+}
+
+// ownAPIAddress is where the master's API server listens, seen from the master.
+func ownAPIAddress(m *facts.Machine) string {
+	address, port, _ := net.SplitHostPort(masterSettings(m).Text("servingInfo.bindAddress"))
+	if ip := net.ParseIP(address); ip == nil || ip.IsUnspecified() {
+		address = "127.0.0.1"
+	}
+	return net.JoinHostPort(address, cmp.Or(port, "8443"))
+}
+
+// master makes the steps that restart and prove one master's controllers, which hold the scheduler.
+// They are a systemd unit up to 3.9, and a static pod from 3.10.
+type master struct {
+	*actions.Node
+	release version.Version
+	unit    actions.Service
+	// replaced is the controllers' container before their restart.
+	replaced string
+}
+
+func (p *Platform) master(n *actions.Node, release version.Version) *master {
+	unit := p.service + "-master-controllers"
+	if release.Minor() == hops[0].to && !host.ParseUnit(n.Facts.Machine.Answers["controllers"].Text).Active() {
+		unit = p.service + "-master" // a single master at 3.6 is one process
+	}
+	return &master{Node: n, release: release, unit: actions.Service{Host: n.Host, Unit: unit}}
+}
+
+func (m *master) restartControllers() plan.Step {
+	return plan.Step{
+		Step:    event.Step{ID: "controllers", What: "Restart the controllers", Why: "They read the scheduler policy only at their start."},
+		Commits: true,
+		Do: func(ctx context.Context, report wait.Reporter) error {
+			if _, err := m.Intent(ctx); err != nil {
+				return err
+			}
+			if !bootstraps(m.release) {
+				return m.unit.Restart(ctx)
+			}
+			_, status, err := m.controllersPod()
+			if err != nil {
+				return err
+			}
+			m.replaced = status.ContainerID
+			// Its exit status says nothing about health.
+			return m.Host.Detach(ctx, report, host.Command{Name: "controllers", For: "master-restart to end", Script: "/usr/local/bin/master-restart controllers", Timeout: actions.CommandTimeout})
+		},
+	}
+}
+
+// prove asks this master's own API server, as the cluster's address may lead to another.
+func (m *master) prove() plan.Step {
+	return plan.Step{
+		Step: event.Step{
+			ID:   "control-plane",
+			What: fmt.Sprintf("Prove that this master's API is healthy at %s, and that its controllers stay up for %s", m.release, m.SettleTime()),
+			Why:  "The playbook checks neither, and controllers can crash in a loop behind a healthy API.",
+		},
+		Do: func(ctx context.Context, report wait.Reporter) error {
+			api, err := m.API.OnHost(m.Host.Dial, ownAPIAddress(m.Facts.Machine))
+			if err != nil {
+				return err
+			}
+			if err := m.checkInstalled(ctx); err != nil {
+				return err
+			}
+			unit, crashes := m.unit.Watch(report), map[string]bool{}
+			return unit.Explain(ctx, m.AwaitSteady(ctx, report, "a healthy master", m.SettleTime(), func(ctx context.Context) (string, string, error) {
+				var process, missing string
+				var err error
+				if bootstraps(m.release) {
+					process, missing, err = m.observePod(ctx, crashes)
+				} else {
+					var state host.Unit
+					state, missing, err = unit.Observe(ctx)
+					process = fmt.Sprint(state.Process)
+				}
+				return process, cmp.Or(missing, m.apiTrouble(ctx, api)), err
+			}, kube.PodsOnNode(m.Name())))
+		},
+	}
+}
+
+// checkInstalled catches a playbook that exited 0 and left the master at another patch release.
+func (m *master) checkInstalled(ctx context.Context) error {
+	machine, err := facts.AskMachine(ctx, m.Host, m.Layout, true)
+	if err == nil && short(machine.Kubelet.Installed, m.release) {
+		return fmt.Errorf("the master has %s installed, and not %s", machine.Kubelet.Installed, m.release)
+	}
+	return err
+}
+
+func (m *master) apiTrouble(ctx context.Context, api *kube.Client) string {
+	if err := api.Healthy(ctx); err != nil {
+		return err.Error()
+	}
+	kubernetes, err := api.ServerVersion(ctx)
+	if err != nil {
+		return err.Error()
+	}
+	if release := releaseOf(kubernetes); !release.Covers(m.release) {
+		return "its API server reports version " + release.String()
+	}
+	return ""
+}
+
+// controllersPod returns a nil pod while there is none.
+func (m *master) controllersPod() (*corev1.Pod, corev1.ContainerStatus, error) {
+	pods, err := m.Mirror.Pods(kube.PodsOnNode(m.Name()))
+	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return kube.Ref(pod) == "kube-system/master-controllers-"+m.Name() })
+	if i < 0 || len(pods[i].Status.ContainerStatuses) == 0 {
+		return nil, corev1.ContainerStatus{}, err
+	}
+	return pods[i], pods[i].Status.ContainerStatuses[0], err
+}
+
+func (m *master) observePod(ctx context.Context, crashes map[string]bool) (container, missing string, err error) {
+	pod, status, err := m.controllersPod()
+	if err != nil || pod == nil {
+		return "", "the controllers' pod is missing", err
+	}
+	for _, ended := range []*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated} {
+		if ended != nil && ended.ExitCode != 0 && ended.ContainerID != m.replaced && !status.Ready {
+			crashes[ended.ContainerID+ended.FinishedAt.String()] = true
+		}
+	}
+	switch {
+	case len(crashes) >= actions.CrashLoop:
+		log, err := m.API.PodLog(ctx, pod, 200)
+		if err != nil {
+			log = "it cannot be read: " + err.Error()
+		}
+		return "", "", errors.New(pod.Name + " is in a crash loop. Its log says:\n" + host.FatalLine(log))
+	case m.replaced != "" && status.ContainerID == m.replaced:
+		return "", "the controllers have not restarted yet", nil
+	case !kube.PodReady(pod):
+		return "", pod.Name + " is " + kube.PodTrouble(pod), nil
+	}
+	return status.ContainerID, "", nil
+}

@@ -1,0 +1,110 @@
+package platform
+
+import (
+	"slices"
+
+	"nodelift/actions"
+	"nodelift/internal/facts"
+	"nodelift/internal/host"
+	"nodelift/internal/plan"
+	"nodelift/internal/preflight"
+)
+
+// Planner lays out a run's work.
+type Planner struct {
+	Platform Platform
+	Input    *preflight.Input
+	// Node returns the maker of steps for a host, the same one each time.
+	Node           func(*facts.Host) *actions.Node
+	MaxUnavailable int
+}
+
+// Plan covers the given hosts, and the cluster-wide work.
+func (p Planner) Plan(hosts []*facts.Host) *plan.Plan {
+	return p.plan(hosts, p.Platform.Cluster(p.Input, p.Node))
+}
+
+// Repair covers only the given hosts' own jobs.
+func (p Planner) Repair(hosts []*facts.Host) *plan.Plan {
+	return p.plan(hosts, ClusterWork{Notes: []string{"This only finishes what an earlier run left out of service. The cluster is checked again after that."}})
+}
+
+func (p Planner) plan(hosts []*facts.Host, cluster ClusterWork) *plan.Plan {
+	prepare := plan.Phase{Name: "Prepare"}
+	unfinished := plan.Phase{Name: "Finish what an earlier run began", Limit: 1}
+	controlPlane := plan.Phase{Name: "Control plane", Limit: 1}
+	workers := plan.Phase{Name: "Workers", Limit: p.MaxUnavailable}
+	components := p.controlPlaneComponents()
+	for _, h := range hosts {
+		n := p.Node(h)
+		work := p.work(n)
+		prepare.Add(&plan.Job{Host: h.Name, Steps: append(When(h.Machine.Busy, n.AwaitEarlierCommand()), work.Ahead...)})
+		job := &plan.Job{Host: h.Name, Steps: p.walk(n, work, components), Committed: h.Mark() != nil}
+		switch {
+		case job.Committed:
+			unfinished.Add(job)
+		case h.Roles.ControlPlane:
+			controlPlane.Add(job)
+		default:
+			// The first worker proves the procedure, and an etcd member never shares its absence.
+			job.Alone = len(workers.Jobs) == 0 || h.Roles.Etcd || work.Alone
+			workers.Add(job)
+		}
+	}
+	whole := &plan.Plan{}
+	whole.Add(slices.Concat([]plan.Phase{prepare, unfinished}, cluster.Before, []plan.Phase{controlPlane}, cluster.After, []plan.Phase{workers})...)
+	if !whole.Empty() {
+		whole.Notes = cluster.Notes
+	}
+	return whole
+}
+
+func (p Planner) work(n *actions.Node) Work {
+	awaitConfig := n.ConfigWait(p.Platform.Config(n))
+	switch p.Input.Operation {
+	case preflight.Upgrade:
+		return p.Platform.Upgrade(p.Input, n)
+	case preflight.Fix:
+		if remedy := p.Input.EvictionRemedy(n.Facts); remedy != nil {
+			return Work{Drained: []plan.Step{n.EditConfig("eviction", "Correct the eviction settings in "+remedy.Path, remedy.Why, remedy.Diff, host.Edit{Path: remedy.Path, Change: remedy.Change}), awaitConfig}}
+		}
+		if _, _, unfinished := n.Facts.Unfinished(); !unfinished {
+			return Work{}
+		}
+	}
+	return Work{Drained: []plan.Step{awaitConfig}}
+}
+
+// walk is the whole procedure for one node.
+func (p Planner) walk(n *actions.Node, work Work, components actions.Components) []plan.Step {
+	h := n.Facts
+	restarts := len(work.Drained) > 0
+	swapGoes, why := p.Input.SwapGoes(h)
+	// A node that swap has brought down cannot be drained until the swap is gone.
+	revival := When(swapGoes && h.Machine.DownForSwap() && h.Mark() == nil, n.SwapOff(why), n.Revive())
+	swapGoes = swapGoes && len(revival) == 0
+	if !restarts && h.Mark() == nil && (!swapGoes || h.Machine.Swap.Off()) {
+		return append(revival, When(len(revival) > 0, n.Close())...)
+	}
+	return slices.Concat(
+		revival,
+		When(restarts && h.Roles.ControlPlane && len(components) > 1, n.Peers(components)),
+		work.InService,
+		[]plan.Step{n.Cordon(), n.Drain()},
+		When(swapGoes, n.SwapOff(why)),
+		work.Drained,
+		When(restarts, n.Restart(), n.Ready()),
+		When(restarts && h.Roles.ControlPlane, n.ControlPlane(components)),
+		[]plan.Step{n.Uncordon(), n.Workloads()},
+	)
+}
+
+func (p Planner) controlPlaneComponents() actions.Components {
+	components := actions.Components{}
+	for _, h := range p.Input.ControlPlane() {
+		if h.Node != nil {
+			components[h.Node.Name] = actions.ComponentsOf(p.Input.API.PodsOn[h.Node.Name])
+		}
+	}
+	return components
+}

@@ -1,0 +1,95 @@
+package preflight
+
+import (
+	"slices"
+	"strings"
+
+	"nodelift/internal/eviction"
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/words"
+	"nodelift/internal/yamlmap"
+)
+
+// EvictionSource is a file or ConfigMap that gives a node its eviction settings.
+type EvictionSource struct {
+	// Name is the file's path, or says which ConfigMap it is.
+	Name     string
+	Settings eviction.Settings
+	// ByHand returns how the operator has to make the correction, or "" if nodelift can.
+	ByHand func(corrected eviction.Settings) string
+	// Content, Kind and Write are what nodelift needs for that.
+	Content, Kind string
+	Write         func(eviction.Settings, yamlmap.Map)
+}
+
+// Remedy is an edit that mends a finding.
+type Remedy struct {
+	Path, Why, Diff string
+	Change          func(old string) (string, error)
+}
+
+func (in *Input) evictionNode(h *facts.Host) eviction.Node {
+	release := in.Layout.Running(h.Node)
+	if release.Before(in.Target) {
+		release = in.Target
+	}
+	return eviction.Node{Kubernetes: in.Layout.Kubernetes(release), Capacity: h.Node.Status.Capacity, MissingCgroups: h.Machine.MissingCgroups}
+}
+
+// EvictionRemedy returns the edit that this run makes to the host's eviction settings, if any.
+func (in *Input) EvictionRemedy(h *facts.Host) *Remedy {
+	if !in.Fixes(EvictionCheck) {
+		return nil
+	}
+	source := in.Rules.EvictionSources(in, h)[0]
+	corrected, changed := eviction.Correct(source.Settings, in.evictionNode(h))
+	before, err := yamlmap.Parse(source.Content, source.Kind)
+	if !changed || source.ByHand(corrected) != "" || err != nil {
+		return nil
+	}
+	change := func(old string) (string, error) {
+		config, err := yamlmap.Parse(old, source.Kind)
+		if err != nil {
+			return "", err
+		}
+		source.Write(corrected, config)
+		return config.String(), nil
+	}
+	after, _ := change(source.Content)
+	return &Remedy{
+		Path: source.Name, Change: change, Diff: words.Diff(source.Name, before.String(), after),
+		Why: "The kubelet would refuse the present ones, or they would fail the node under load. It reads them only at its start. A threshold that comes back on starts evictions where it is passed already.",
+	}
+}
+
+func checkEviction(in *Input, h *facts.Host) []finding.Finding {
+	var findings []finding.Finding
+	node, mending := in.evictionNode(h), in.EvictionRemedy(h) != nil
+	for i, source := range in.Rules.EvictionSources(in, h) {
+		corrected, correctable := eviction.Correct(source.Settings, node)
+		remaining := eviction.Judge(corrected, node)
+		for _, f := range eviction.Judge(source.Settings, node) {
+			f.Evidence = "In " + source.Name + ":\n" + f.Evidence
+			mendable := correctable && !slices.ContainsFunc(remaining, func(r finding.Finding) bool { return r.Summary == f.Summary })
+			switch {
+			case f.Severity == finding.OK:
+			case mendable && mending && i == 0:
+				f.Severity = finding.Planned
+			case mendable && source.ByHand(corrected) != "":
+				f.Remedy = strings.TrimSpace(f.Remedy + "\n" + source.ByHand(corrected))
+			case mendable:
+				f.Remedy = strings.TrimSpace(f.Remedy + "\n`nodelift fix eviction` applies that.")
+			}
+			if f.Severity == finding.Blocker && !in.HasWork(h) && in.Operation != Fix {
+				f.Severity = finding.Warning // this run does not restart the kubelet
+			}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+func checkPressure(in *Input, h *facts.Host) []finding.Finding {
+	return eviction.Pressure(h.Node, in.API.PodsOn[h.Node.Name], in.API.Events[h.Node.Name], in.API.Taken)
+}

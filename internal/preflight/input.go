@@ -1,0 +1,109 @@
+package preflight
+
+import (
+	"slices"
+
+	"nodelift/internal/drain"
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/playbook"
+	"nodelift/internal/version"
+)
+
+// The operations that change a cluster.
+const (
+	Upgrade = "upgrade"
+	Roll    = "roll"
+	Fix     = "fix"
+)
+
+// Fixable lists the checks whose remedies the fix operation can apply.
+var Fixable = []string{SwapCheck, SchedulerCheck, EvictionCheck}
+
+// Choices are the operator's, as far as they bear on findings and plans.
+type Choices struct {
+	Operation string
+	// Requested is the operator's --to.
+	Requested version.Version
+	Consent   drain.Consent
+	// Ignored lists the checks whose blockers count as warnings, and Fixing those that a fix is for.
+	Ignored, Fixing []string
+	// DelegateWorkers leaves every worker to the vendor's playbook.
+	DelegateWorkers bool
+}
+
+// Input is what the checks and the planner work from.
+type Input struct {
+	*facts.Cluster
+	Choices
+	Rules Rules
+	// Target is the version that Requested comes to. A roll has none, and a fix only prepares for it.
+	Target            version.Version
+	InventoryWarnings []string
+	// impossible is why the target cannot be reached. The checks then do not look for what it would need.
+	impossible *finding.Finding
+}
+
+// Rules is what the common checks need to know from a platform. Hosts passed to it have a Machine and a Node.
+type Rules interface {
+	// Impossible returns the blocker for a target that cannot be reached from where the cluster stands, or nil.
+	Impossible(in *Input) *finding.Finding
+	// Path judges the way to a target that can.
+	Path(in *Input) []finding.Finding
+	// PlaybookNeed returns nil if the run delegates nothing.
+	PlaybookNeed(in *Input) *playbook.Need
+
+	// Behind reports whether the host has yet to reach the target.
+	Behind(in *Input, h *facts.Host) bool
+	// Procedure is a blocker for a kind of host that cannot be handled. Otherwise its summary,
+	// if it has one, says how the host is upgraded, and its evidence why.
+	Procedure(in *Input, h *facts.Host) finding.Finding
+	// Drains reports whether the host's upgrade takes its pods away.
+	Drains(in *Input, h *facts.Host) bool
+	// PassedThrough returns the releases that the host runs on its way to the target.
+	PassedThrough(in *Input, h *facts.Host) []version.Version
+	// SwapMustGo says whether swap has to be off, and why or why not.
+	SwapMustGo(in *Input, h *facts.Host) (must bool, why string)
+	// PackageNames lists what the host needs at the target version.
+	PackageNames(in *Input, h *facts.Host) []string
+	// PackageRemedy says how to make a release's packages available.
+	PackageRemedy(release version.Version, h *facts.Host) string
+	// DiskNeed returns the bytes that must be free under a path.
+	DiskNeed(h *facts.Host, path string) int64
+	// EvictionSources returns the settings in force, and then any that will replace them.
+	EvictionSources(in *Input, h *facts.Host) []EvictionSource
+
+	// NodeConfig and SchedulerPolicy are those checks, which are the platform's own.
+	NodeConfig(in *Input, h *facts.Host) []finding.Finding
+	SchedulerPolicy(in *Input, h *facts.Host) []finding.Finding
+}
+
+// Aim sets the target.
+func (in *Input) Aim(target version.Version) {
+	if in.Target = target; in.API != nil {
+		in.impossible = in.Rules.Impossible(in)
+	}
+}
+
+// HasWork reports whether the run has a job for the host.
+func (in *Input) HasWork(h *facts.Host) bool {
+	if !h.Selected || !h.Roles.IsNode() || h.Machine == nil || h.Node == nil || in.impossible != nil {
+		return false
+	}
+	if _, _, unfinished := h.Unfinished(); unfinished {
+		return true
+	}
+	switch in.Operation {
+	case Upgrade:
+		return in.Rules.Behind(in, h)
+	case Fix:
+		swapGoes, _ := in.SwapGoes(h)
+		return (swapGoes && !h.Machine.Swap.Off()) || in.EvictionRemedy(h) != nil
+	}
+	return true
+}
+
+// Fixes reports whether the run applies that check's remedy and nothing more.
+func (in *Input) Fixes(check string) bool {
+	return in.Operation == Fix && slices.Contains(in.Fixing, check)
+}
