@@ -174,14 +174,10 @@ func TestLabKubeletThatCannotStart(t *testing.T) {
 	run := c.nodelift("roll", "--limit", "kube_node", "--yes", "-o", "json")
 	state := c.nodeState("w1")
 	logSteps(run)
-	run.exits(1)
+	run.fails("ready", "w1", "crash loop", "unknown flag: --no-such-flag")
 
 	if state != "v"+lab.FromVersion+" True true" {
 		t.Errorf("w1 is %q, want a stale Ready under the cordon", state)
-	}
-	failures := run.eventsOf(event.StepFailed, "")
-	if len(failures) != 1 || failures[0].Host != "w1" || !strings.Contains(failures[0].Message, "crash loop") || !strings.Contains(failures[0].Message, "unknown flag: --no-such-flag") {
-		t.Fatalf("failures: %+v", failures)
 	}
 	t.Log("the kubelet's starts and exits, by the guest's clock:\n" + c.on("w1", "journalctl -u kubelet -o short-precise --no-pager -n 300 | grep -E 'Started kubelet|Main process exited' | tail -n 6"))
 	if steps := run.stepsStarted("w2"); len(steps) > 0 || c.fingerprint("w2") != untouched || c.nodeState("w2") != "v"+lab.FromVersion+" True" {

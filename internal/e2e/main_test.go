@@ -33,7 +33,7 @@ func buildAndRun(m *testing.M) (int, error) {
 		return 1, err
 	}
 	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "nodelift")
+	binary = filepath.Join(dir, "bin", "nodelift")
 	if output, err := exec.Command("go", "build", "-o", binary, "nodelift/cmd/nodelift").CombinedOutput(); err != nil {
 		return 1, fmt.Errorf("%w\n%s", err, output)
 	}
@@ -68,10 +68,28 @@ func finish(t *testing.T, cmd *exec.Cmd) ran {
 	return ran{t, cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
+// digest shortens JSON output to what explains a failure.
+func digest(stdout string) string {
+	var lines strings.Builder
+	for stream := json.NewDecoder(strings.NewReader(stdout)); stream.More(); {
+		var e event.Event
+		if stream.Decode(&e) != nil {
+			return stdout
+		}
+		if e.Type != event.HostChecked {
+			fmt.Fprintln(&lines, e.Time.Format("04:05.0"), e.Type, e.Host, e.Step, e.Message)
+			for _, f := range slices.DeleteFunc(e.Findings, func(f finding.Finding) bool { return f.Severity == finding.OK }) {
+				fmt.Fprintln(&lines, " ", f.Severity, f.Check, f.Host, f.Summary, "|", f.Evidence)
+			}
+		}
+	}
+	return lines.String()
+}
+
 func (r ran) exits(code int) ran {
 	r.t.Helper()
 	if r.code != code {
-		r.t.Fatalf("exit code %d, want %d\n%s%s", r.code, code, r.stdout, r.stderr)
+		r.t.Fatalf("exit code %d, want %d\n%s%s", r.code, code, digest(r.stdout), r.stderr)
 	}
 	return r
 }
@@ -80,7 +98,7 @@ func (r ran) says(texts ...string) ran {
 	r.t.Helper()
 	for _, text := range texts {
 		if !strings.Contains(r.stdout+r.stderr, text) {
-			r.t.Errorf("the output lacks %q:\n%s%s", text, r.stdout, r.stderr)
+			r.t.Errorf("the output lacks %q:\n%s%s", text, digest(r.stdout), r.stderr)
 		}
 	}
 	return r
@@ -132,6 +150,30 @@ func (r ran) worst(check, host string) finding.Finding {
 			return f
 		}
 	}
-	r.t.Fatalf("no %s finding on %q:\n%s", check, host, r.stdout)
+	r.t.Fatalf("no %s finding on %q:\n%s", check, host, digest(r.stdout))
 	return finding.Finding{}
+}
+
+// finds demands a finding of that severity whose summary, evidence and remedy have the texts between them.
+func (r ran) finds(severity finding.Severity, check, host string, texts ...string) ran {
+	r.t.Helper()
+	if !slices.ContainsFunc(r.findings(), func(f finding.Finding) bool {
+		whole := f.Summary + "\n" + f.Evidence + "\n" + f.Remedy
+		return f.Severity == severity && f.Check == check && f.Host == host &&
+			!slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(whole, text) })
+	}) {
+		r.t.Errorf("no %s %s finding on %q with %q; the worst is %+v", severity, check, host, texts, r.worst(check, host))
+	}
+	return r
+}
+
+// fails demands that exactly that step failed, with the texts in its message.
+func (r ran) fails(step, host string, texts ...string) ran {
+	r.t.Helper()
+	failures := r.exits(1).eventsOf(event.StepFailed, "")
+	if len(failures) != 1 || failures[0].Step != step || failures[0].Host != host ||
+		slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(failures[0].Message, text) }) {
+		r.t.Fatalf("want %s to fail on %s with %q:\n%s", step, host, texts, digest(r.stdout))
+	}
+	return r
 }

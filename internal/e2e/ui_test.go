@@ -97,7 +97,7 @@ func runningWithoutSync(t *testing.T, args ...string) (term *terminal, cluster *
 func TestTheDemoIsDrivenByKeys(t *testing.T) {
 	t.Parallel()
 	term := onTerminal(t, exec.Command(binary, "demo"))
-	term.shows("[Preflight]", "master1.practice.test", "3.9 → 3.10", "Ready to start", "for the run to mend")
+	term.shows("[Preflight]", "master1.practice.test", "3.9.102 → 3.10.181", "Ready to start", "for the run to mend")
 	term.showsRow("node01", "worker", `3\.9`, "yes", "[✓+!]")
 
 	term.openPlan()
