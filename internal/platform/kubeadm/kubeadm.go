@@ -59,8 +59,9 @@ func readKubelet(m *facts.Machine) facts.Kubelet {
 	config, _ := yamlmap.Parse(m.Answers["config"].Text, configKind)
 	flags := kubeletFlags(m)
 	keepsSwap := config["failSwapOn"] == false
-	if failSwapOn, err := strconv.ParseBool(flags["fail-swap-on"]); err == nil {
-		keepsSwap = !failSwapOn // flags win over the file
+	if value, given := flags["fail-swap-on"]; given { // flags win over the file, and a bare one means true
+		failSwapOn, err := strconv.ParseBool(value)
+		keepsSwap = err == nil && !failSwapOn
 	}
 	return facts.Kubelet{
 		Installed: version.Of(m.Installed["kubelet"]),
