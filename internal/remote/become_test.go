@@ -69,6 +69,18 @@ func TestBecomeUserCountsOnlyWithBecome(t *testing.T) {
 	wantOutput(t, headless(t, settings), "echo $BECAME", "admin\n")
 }
 
+func TestAsLoginSkipsSudoAndKeepsTheEnvironment(t *testing.T) {
+	s, settings := withSudo(t, "")
+	t.Setenv("LC_ALL", "C.UTF-8")
+	t.Setenv("SSH_AUTH_SOCK", "/agent")
+	const script = `echo "$BECAME,$LC_ALL,$SSH_AUTH_SOCK"`
+	h := headless(t, settings)
+	wantOutput(t, h.AsLogin(), script, ",C.UTF-8,/agent\n")
+	wantOutput(t, h, script, "root,C,/agent\n")
+	wantCount(t, "logins", s.logins.Load(), 1)
+	wantOutput(t, headless(t, inventory.Connection{Local: true, Become: true, BecomeUser: "someone-else"}).AsLogin(), script, ",C.UTF-8,/agent\n")
+}
+
 func TestSudoPasswordIsAskedForOnce(t *testing.T) {
 	_, settings := withSudo(t, "password")
 	o := &operator{secrets: []string{"open sesame"}}

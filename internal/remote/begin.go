@@ -11,6 +11,9 @@ import (
 // begin gets a privileged shell started on the script. Until that has worked once, Runs go one at a
 // time, so that a wrong password is tried once and not by each of them.
 func (h *Host) begin(ctx context.Context, a *access, script string) (*exchange, error) {
+	if h.asLogin {
+		return h.attempt(ctx, a, sudo{}, script)
+	}
 	if known := h.sudo.Load(); known != nil {
 		x, err := h.attempt(ctx, a, *known, script)
 		if !isKind(err, Privilege) {
@@ -78,6 +81,7 @@ func (h *Host) attempt(ctx context.Context, a *access, s sudo, script string) (*
 		return nil, configError("Correct "+giveBecomePassword+".", "The become password has a line break in it.")
 	}
 	f := newFrame(script, s.terminal)
+	f.ownLocale = h.asLogin
 	p, err := a.start(ctx, s.command(f), s.terminal)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,8 @@ const MaxOutput = 32 << 20
 // single quotes in sh, csh and fish. It writes ${name} because `sudo -i` lets a second shell expand
 // $name. No marker appears in it whole, so a process list or an error that quotes it cannot pass for one.
 const (
-	wrapperStart = `LC_ALL=C; PATH=${PATH}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin; export LC_ALL PATH; ` +
+	wrapperLocale = `LC_ALL=C; export LC_ALL; `
+	wrapperStart  = `PATH=${PATH}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin; export PATH; ` +
 		`nl_m=%s; echo ${nl_m}:ready; nl_s=$(%s); ` +
 		`case ${nl_s} in ": ${nl_m};"*"#${nl_m}") ;; *) echo ${nl_m}:cut; exit 1;; esac; `
 	wrapperRun = `echo ${nl_m}:err >&2; echo ${nl_m}:out; (eval "${nl_s}") </dev/null; ` +
@@ -32,9 +33,10 @@ const (
 
 // frame wraps one script so that it runs only if it arrives whole, and so that its output can be told from all else.
 type frame struct {
-	nonce    string
-	terminal bool
-	input    []byte
+	nonce     string
+	terminal  bool
+	ownLocale bool
+	input     []byte
 }
 
 func newFrame(script string, terminal bool) frame {
@@ -59,12 +61,15 @@ func base64Lines(data []byte) []byte {
 func (f frame) marker(name string) []byte { return []byte(f.nonce + ":" + name) }
 
 func (f frame) command() string {
-	read, run := "cat", wrapperRun
+	locale, read, run := wrapperLocale, "cat", wrapperRun
+	if f.ownLocale {
+		locale = ""
+	}
 	if f.terminal {
 		read = fmt.Sprintf("head -n %d | base64 -d", bytes.Count(f.input, []byte("\n")))
 		run = fmt.Sprintf(wrapperRunOnTerminal, wrapperRun, MaxOutput+maxNoise)
 	}
-	return "/bin/sh -c '" + fmt.Sprintf(wrapperStart, f.nonce, read) + run + "'"
+	return "/bin/sh -c '" + locale + fmt.Sprintf(wrapperStart, f.nonce, read) + run + "'"
 }
 
 // limit bounds what is read from one stream.

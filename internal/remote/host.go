@@ -26,7 +26,8 @@ type Host struct {
 	settings inventory.Connection
 
 	resolving semaphore
-	access    atomic.Pointer[access]
+	access    *atomic.Pointer[access] // shared with AsLogin's view of the host, like resolving
+	asLogin   bool
 
 	starting semaphore             // held by the one Run that is finding out what sudo wants
 	sudo     atomic.Pointer[sudo]  // what last worked
@@ -44,7 +45,15 @@ type access struct {
 }
 
 func newHost(p *Pool, settings inventory.Connection) *Host {
-	return &Host{pool: p, settings: settings, resolving: make(semaphore, 1), starting: make(semaphore, 1)}
+	return &Host{pool: p, settings: settings, resolving: make(semaphore, 1), access: new(atomic.Pointer[access]), starting: make(semaphore, 1)}
+}
+
+// AsLogin is the same host over the same connection, with scripts run as the login user: no sudo, and
+// that user's own environment. The locale is left alone too, as Ansible refuses to start under C.
+func (h *Host) AsLogin() *Host {
+	view := newHost(h.pool, h.settings)
+	view.resolving, view.access, view.asLogin = h.resolving, h.access, true
+	return view
 }
 
 // Run runs a POSIX sh script as the become user, under LC_ALL=C and with stdin at /dev/null. A script
