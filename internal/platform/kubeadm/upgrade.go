@@ -1,18 +1,13 @@
 package kubeadm
 
 import (
-	"context"
-	"errors"
 	"slices"
 
 	"nodelift/actions"
-	"nodelift/internal/event"
 	"nodelift/internal/facts"
-	"nodelift/internal/host"
 	"nodelift/internal/plan"
 	"nodelift/internal/platform"
 	"nodelift/internal/preflight"
-	"nodelift/internal/wait"
 )
 
 var stackedEtcd = actions.EtcdFiles{
@@ -47,29 +42,6 @@ func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
 			n.ConfigWait(upgradedConfig(n)),
 		),
 	}
-}
-
-func runKubeadm(n *actions.Node, applies bool) plan.Step {
-	command, why := "kubeadm upgrade node", "It writes the kubelet's configuration for the new version."
-	if applies {
-		command = "kubeadm upgrade apply --yes v" + n.Target.String()
-		why = "It replaces etcd, the API server, the controller manager and the scheduler in turn. The API is away at times, and workloads keep running."
-	}
-	return n.Once(plan.Step{
-		Step: event.Step{ID: "kubeadm-upgrade", What: "Run " + command, Why: why},
-		Do: func(ctx context.Context, report wait.Reporter) error {
-			if err := rememberOwnSettings(ctx, n); err != nil {
-				return err
-			}
-			err := n.Resumable(ctx, "kubeadm-upgrade", func(key string) error {
-				return n.Host.Detach(ctx, report, host.Command{Name: "kubeadm-upgrade", For: "kubeadm to end", Script: command, Timeout: actions.CommandTimeout, Key: key})
-			})
-			if err != nil && !host.Failed(err) {
-				return err // it may still be running
-			}
-			return errors.Join(err, restoreOwnSettings(ctx, n))
-		},
-	})
 }
 
 func (Platform) Cluster(in *preflight.Input, _ func(*facts.Host) *actions.Node) platform.ClusterWork {
