@@ -40,7 +40,8 @@ func baseLayer() layer {
 }
 
 func images() []image {
-	idle := []string{"sh", "-c", `trap "exit 0" TERM INT; busybox sleep 2147483647 & wait`}
+	// Like the real pause, it exits when given -v, which is how kubeadm's test Job runs it.
+	idle := []string{"sh", "-c", `[ "$1" != -v ] || exit 0; trap "exit 0" TERM INT; busybox sleep 2147483647 & wait`, "idle"}
 	all := []image{
 		{name: "pause", tags: []string{"3.10", "3.10.1"}, entrypoint: idle},
 		{name: "workload", tags: []string{"1"}, entrypoint: idle},
