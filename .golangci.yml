@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab, sshd]
+  build-tags: [components, lab, sshd]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, modernize, nolintlint, unconvert, unparam, usestdlibvars]

@@ -61,6 +61,19 @@ func (n *Node) Edit(ctx context.Context, edits ...host.Edit) error {
 	return err
 }
 
+// Keep backs up files that another program is about to change.
+func (n *Node) Keep(ctx context.Context, files ...string) error {
+	intent, err := n.Intent(ctx)
+	if err != nil {
+		return err
+	}
+	var script strings.Builder
+	for _, file := range files {
+		script.WriteString(host.Backup(intent.BackupDir(), file))
+	}
+	return n.Host.Do(ctx, script.String())
+}
+
 // Once gives a step that leaves no trace of its own a probe: its end goes into the intent record.
 func (n *Node) Once(step plan.Step) plan.Step {
 	do := step.Do

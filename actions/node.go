@@ -3,6 +3,7 @@ package actions
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"nodelift/internal/drain"
@@ -41,6 +42,9 @@ type Run struct {
 	Mirror *kube.Mirror
 	// Playbooks runs the vendor's playbooks, for what a platform delegates.
 	Playbooks *playbook.Runner
+
+	// snapshotAt is the file and host of the etcd snapshot that this run took.
+	snapshotAt atomic.Pointer[string]
 }
 
 // Node makes the steps for one node, and carries what they pass on to each other.
@@ -80,21 +84,6 @@ func (n *Node) EditConfig(id, what, why, diff string, edit host.Edit) plan.Step 
 		Step:    event.Step{ID: id, What: what, Why: why, Diff: diff},
 		Commits: true,
 		Do:      func(ctx context.Context, _ wait.Reporter) error { return n.Edit(ctx, edit) },
-	}
-}
-
-// AwaitEarlierCommand lets a command that an earlier run left behind end, before anything is probed.
-func (n *Node) AwaitEarlierCommand() plan.Step {
-	return plan.Step{
-		Step: event.Step{
-			ID:   "earlier-command",
-			What: "Wait for the command that an earlier run started",
-			Why:  "It is still going, and must not be started twice.",
-		},
-		Cancelable: true,
-		Do: func(ctx context.Context, report wait.Reporter) error {
-			return n.Host.AwaitIdle(ctx, report, CommandTimeout)
-		},
 	}
 }
 

@@ -53,7 +53,7 @@ func (n *Node) Install(id string, wanted []packages.Package, why string) plan.St
 		},
 		Do: func(ctx context.Context, report wait.Reporter) error {
 			if n.intent == nil || n.intent.PackageLocks == nil {
-				if err := n.Record(ctx, func(intent *host.Intent) { intent.PackageLocks = locks }); err != nil {
+				if err := n.Record(ctx, func(intent *host.Intent) { intent.PackageLocks, intent.Packages = locks, n.Facts.Machine.Installed }); err != nil {
 					return err
 				}
 			}

@@ -28,7 +28,7 @@ func (n *Node) restart(ctx context.Context, report wait.Reporter) error {
 		return err
 	}
 	n.oldHeartbeat = kube.Condition(node, corev1.NodeReady).LastHeartbeatTime.Time
-	if err := n.kubelet.Restart(ctx); err != nil {
+	if err := n.kubelet.Restart(ctx, report); err != nil {
 		return err
 	}
 	kubelet := n.watchKubelet(report)

@@ -25,8 +25,8 @@ type Service struct {
 
 // Restart does not wait: systemctl's own success would prove nothing, and
 // a kubelet may not report as started until its certificate is approved.
-func (s *Service) Restart(ctx context.Context) error {
-	output, err := s.Host.Output(ctx, fmt.Sprintf("date +%%s\n%s\nsystemctl daemon-reload\nsystemctl restart --no-block %s\n", host.UnitProbe(s.Unit), host.Quote(s.Unit)))
+func (s *Service) Restart(ctx context.Context, report wait.Reporter) error {
+	output, err := s.Host.Change(ctx, report, fmt.Sprintf("date +%%s\n%s\nsystemctl daemon-reload\nsystemctl restart --no-block %s\n", host.UnitProbe(s.Unit), host.Quote(s.Unit)))
 	if err != nil {
 		return err
 	}

@@ -89,6 +89,7 @@ func (n *Node) snapshot(ctx context.Context, report wait.Reporter, url string, f
 	if err := n.Host.Do(ctx, "mv -f "+draft+" "+host.Quote(file)); err != nil {
 		return err
 	}
+	n.snapshotAt.Store(new(file + " on " + n.Facts.Name))
 	report.Note(fmt.Sprintf("%s is verified (%s)", file, words.Bytes(size)))
 	return nil
 }

@@ -69,6 +69,16 @@ func answerBindings() []binding {
 		refusal: needs("no failed step is waiting", event.AskFailure), do: choose(event.ChooseRetry),
 		confirm: func(m *model) string { return "Retry " + m.askedAbout() + "?" },
 	}, {
+		Binding: keys("e", "extend", "e"), about: "Retry with twice the deadline", footer: footerLeft,
+		refusal: unless("no wait has run out of time", func(m *model) bool { return m.asks(event.AskFailure) && m.question.Question.CanExtend }),
+		do:      choose(event.ChooseExtend),
+		confirm: func(m *model) string { return "Retry " + m.askedAbout() + " with twice the deadline?" },
+	}, {
+		Binding: keys("x", "skip node", "x"), about: "Go on without the worker that failed", footer: footerLeft,
+		refusal: unless("no worker has failed", func(m *model) bool { return m.asks(event.AskFailure) && m.question.Question.CanSkip }),
+		do:      choose(event.ChooseSkip),
+		confirm: func(*model) string { return "Go on without it? If it is half done, it stays out as well." },
+	}, {
 		Binding: keys("y", "trust", "y"), about: "Trust a host key", footer: footerLeft,
 		refusal: needs("no host key is in question", event.AskHostKey), do: choose(event.ChooseYes),
 		confirm: func(*model) string { return "Trust this host key?" },
@@ -103,7 +113,18 @@ func runBindings() []binding {
 	}, {
 		Binding: keys("ctrl+c", "quit", "ctrl+c"), about: "As q, without confirmation", whileTyping: true,
 		do: (*model).stop,
+	}, {
+		Binding: keys("ctrl+z", "suspend", "ctrl+z"), about: "Suspend; bg goes on in plain lines", whileTyping: true,
+		do: func(m *model) { m.leaving, m.suspending = true, true },
 	}}
+}
+
+// watchBindings are those of someone who only looks on.
+func watchBindings() []binding {
+	return append([]binding{{
+		Binding: keys("q", "detach", "q", "ctrl+c"), about: "Leave; the run goes on", footer: footerRight,
+		do: func(m *model) { m.leaving = true },
+	}}, viewBindings()...)
 }
 
 func viewBindings() []binding {

@@ -42,14 +42,20 @@ type model struct {
 	secret   textinput.Model
 	pausing  bool
 	leaving  bool
+	// suspending is set with leaving when the operator means to come back.
+	suspending bool
 }
 
 func newModel(next func(from int) []event.Event, commands event.Commands) *model {
-	return &model{
+	m := &model{
 		state: newState(), next: next, commands: commands,
 		width: defaultWidth, height: defaultHeight,
 		pages: map[screen][]string{}, bindings: bindings(), secret: newSecretInput(),
 	}
+	if commands == nil {
+		m.bindings = watchBindings()
+	}
+	return m
 }
 
 func (m *model) Init() tea.Cmd {

@@ -25,7 +25,9 @@ func (m *model) panel() []string {
 		return []string{rule("", "", m.width)}
 	case m.question != nil:
 		title, lines = m.questionPanel(width)
-		hint = inverse.Render(" waiting for you ")
+		if hint = inverse.Render(" waiting for you "); m.commands == nil {
+			hint = inverse.Render(" waiting for its operator ")
+		}
 	case m.consented:
 		title, lines = m.activityPanel(width)
 		if m.stopping {

@@ -7,6 +7,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -14,19 +15,27 @@ import (
 	"nodelift/internal/event"
 )
 
+// ErrSuspended is Ctrl-Z. The caller stops the process, and may call Run again: the log holds all that it shows.
+var ErrSuspended = errors.New("suspended")
+
 // Run shows the run until the operator leaves or ctx ends, and then restores the terminal.
 // Leaving before consent stops the run and returns without waiting for it to finish.
 // Signals are left to the caller.
+// With no commands it is read-only, and leaving does nothing to the run.
 func Run(ctx context.Context, log *event.Log, commands event.Commands) error {
 	reading, stopReading := context.WithCancel(ctx)
 	defer stopReading()
 	next := func(from int) []event.Event { return log.Next(reading, from) }
 
-	program := tea.NewProgram(newModel(next, commands), tea.WithAltScreen(), tea.WithoutSignalHandler())
+	m := newModel(next, commands)
+	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithoutSignalHandler())
 	// Quit, unlike a cancelled program, lets the input reader end before the terminal is handed back.
 	defer context.AfterFunc(ctx, program.Quit)()
 	if _, err := program.Run(); err != nil {
 		return fmt.Errorf("terminal UI: %w", err)
+	}
+	if m.suspending {
+		return ErrSuspended
 	}
 	return nil
 }

@@ -174,7 +174,7 @@ func TestLabKubeletThatCannotStart(t *testing.T) {
 	run := c.nodelift("roll", "--limit", "kube_node", "--yes", "-o", "json")
 	state := c.nodeState("w1")
 	logSteps(run)
-	run.fails("ready", "w1", "crash loop", "unknown flag: --no-such-flag")
+	run.fails("ready", "w1", "crash loop", "unknown flag: --no-such-flag", "Cause: The service is given --no-such-flag")
 
 	if state != "v"+lab.FromVersion+" True true" {
 		t.Errorf("w1 is %q, want a stale Ready under the cordon", state)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -68,6 +69,36 @@ func finish(t *testing.T, cmd *exec.Cmd) ran {
 	return ran{t, cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
+// cue is something to do at the first event that matches.
+type cue struct {
+	matches func(event.Event) bool
+	act     func(*os.Process)
+}
+
+// watch runs a command that prints JSON events, acting on each cue in turn. All of them must come.
+func watch(t *testing.T, cmd *exec.Cmd, cues ...cue) ran {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	pipe, err := cmd.StdoutPipe()
+	if err = errors.Join(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	lines := bufio.NewReader(pipe)
+	for line, err := lines.ReadBytes('\n'); err == nil; line, err = lines.ReadBytes('\n') {
+		stdout.Write(line)
+		var e event.Event
+		if json.Unmarshal(line, &e) == nil && len(cues) > 0 && cues[0].matches(e) {
+			cues[0].act(cmd.Process)
+			cues = cues[1:]
+		}
+	}
+	if _ = cmd.Wait(); len(cues) > 0 {
+		t.Fatalf("%d awaited events never came:\n%s%s", len(cues), digest(stdout.String()), &stderr)
+	}
+	return ran{t, cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
 // digest shortens JSON output to what explains a failure.
 func digest(stdout string) string {
 	var lines strings.Builder
@@ -76,7 +107,7 @@ func digest(stdout string) string {
 		if stream.Decode(&e) != nil {
 			return stdout
 		}
-		if e.Type != event.HostChecked {
+		if e.Type != event.HostChecked && e.Type != event.StepWaiting {
 			fmt.Fprintln(&lines, e.Time.Format("04:05.0"), e.Type, e.Host, e.Step, e.Message)
 			for _, f := range slices.DeleteFunc(e.Findings, func(f finding.Finding) bool { return f.Severity == finding.OK }) {
 				fmt.Fprintln(&lines, " ", f.Severity, f.Check, f.Host, f.Summary, "|", f.Evidence)

@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"io/fs"
 	"maps"
 	"os"
@@ -82,29 +79,7 @@ func (c rehearsal) upgrade(args ...string) ran {
 // upgradeUntil starts an upgrade, calls interfere at the first event that matches, and returns the finished run.
 func (c rehearsal) upgradeUntil(matches func(event.Event) bool, interfere func(*os.Process), args ...string) ran {
 	c.t.Helper()
-	cmd := exec.CommandContext(c.t.Context(), binary, c.upgradeArgs(args...)...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	pipe, err := cmd.StdoutPipe()
-	c.must(err)
-	c.must(cmd.Start())
-	interfered := false
-	for lines := bufio.NewReader(pipe); ; {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			break
-		}
-		stdout.Write(line)
-		var e event.Event
-		if c.must(json.Unmarshal(line, &e)); !interfered && matches(e) {
-			interfered = true
-			interfere(cmd.Process)
-		}
-	}
-	if _ = cmd.Wait(); !interfered {
-		c.t.Fatalf("the awaited event never came:\n%s%s", digest(stdout.String()), &stderr)
-	}
-	return ran{c.t, cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return watch(c.t, exec.CommandContext(c.t.Context(), binary, c.upgradeArgs(args...)...), cue{matches, interfere})
 }
 
 func starts(step, host string) func(event.Event) bool {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -11,6 +12,8 @@ import (
 
 // ErrStopped is the cause of everything that ends because the operator said so.
 var ErrStopped = errors.New("stopped")
+
+var errUnattended = errors.New("nobody is there to answer")
 
 // Desk is where a run asks its questions and front ends leave their commands.
 type Desk struct {
@@ -73,7 +76,7 @@ func (d *Desk) Stop() {
 }
 
 // Unattended says that the operator's terminal has gone. A run that needs no more answers carries on,
-// and any other stops as soon as it would ask.
+// and any other finishes the nodes in hand and stops.
 func (d *Desk) Unattended() { d.leave() }
 
 // Abandon ends the run at once, for the given reason.
@@ -102,7 +105,12 @@ func (d *Desk) isApproved(job *plan.Job) bool {
 
 // Ask emits the question and waits for its answer. It returns ErrStopped after a request to stop.
 func (d *Desk) Ask(question event.Event) (event.Answer, error) {
-	return d.askUnless(func() bool { return false }, question)
+	answer, err := d.askUnless(func() bool { return false }, question)
+	if errors.Is(err, errUnattended) {
+		d.stop(ErrStopped)
+		err = ErrStopped
+	}
+	return answer, err
 }
 
 // askUnless skips a question that was settled while it waited for its turn.
@@ -124,29 +132,34 @@ func (d *Desk) askUnless(settled func() bool, question event.Event) (event.Answe
 	d.log.Emit(question)
 
 	var answer event.Answer
+	var err error
 	select {
 	case answer = <-reply:
 	case <-d.attended.Done():
-		d.stop(ErrStopped)
+		err = errUnattended
 	case <-d.Working.Done():
 	}
 	if answer.Choice == event.ChooseAll {
 		d.ApproveAll()
 	}
 	d.log.Emit(event.Event{Type: event.Answered, Host: question.Host, Step: question.Step, Message: string(answer.Choice)})
-	return answer, context.Cause(d.Working)
+	return answer, cmp.Or(context.Cause(d.Working), err)
 }
 
 // permit returns once the operator has allowed the step. A nil job stands for all hosts together.
-func (d *Desk) permit(job *plan.Job, step plan.Step) error {
+func (d *Desk) permit(job *plan.Job, step plan.Step, inHand bool) error {
 	question := event.Event{Step: step.ID, Message: step.What, Question: &event.Question{Kind: event.AskStep, Step: &step.Step}}
 	if job != nil {
 		question.Host = job.Host
 	}
 	for !d.isApproved(job) {
 		answer, err := d.askUnless(func() bool { return d.isApproved(job) }, question)
-		if err != nil {
-			return err
+		switch {
+		case errors.Is(err, errUnattended) && inHand:
+			answer.Choice = event.ChooseNode
+		case err != nil:
+			d.stop(ErrStopped)
+			return context.Cause(d.Working)
 		}
 		if answer.Choice == event.ChooseNode && job != nil {
 			d.mu.Lock()

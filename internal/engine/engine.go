@@ -36,19 +36,11 @@ type JobResult struct {
 	Shared bool
 }
 
-// StepError is a step that failed.
-type StepError struct {
-	Host, Step string
-	Err        error
-}
-
-func (e *StepError) Error() string { return e.Host + ": " + e.Step + " failed: " + e.Err.Error() }
-func (e *StepError) Unwrap() error { return e.Err }
-
 // Run goes through the phases until the plan is done, a job fails or the operator stops.
-// It returns the results of the jobs that started, and the first failure or else ErrStopped.
+// It returns the results of the jobs that started, and the failure that ended it, or ErrStopped, or one that was skipped.
 func (e *Engine) Run(p *plan.Plan) ([]JobResult, error) {
 	var results []JobResult
+	var skipped error
 	for _, phase := range p.Phases {
 		if err := context.Cause(e.Desk.Working); err != nil {
 			return results, err
@@ -56,19 +48,27 @@ func (e *Engine) Run(p *plan.Plan) ([]JobResult, error) {
 		e.Log.Emit(event.Event{Type: event.PhaseStarted, Message: phase.Name})
 		ended := e.runPhase(phase)
 		results = append(results, ended...)
-		if i := slices.IndexFunc(ended, func(r JobResult) bool { return r.Err != nil && !errors.Is(r.Err, ErrStopped) }); i >= 0 {
-			return results, ended[i].Err
+		stopped := len(ended) < len(phase.Jobs)
+		for _, result := range ended {
+			switch failure, failed := errors.AsType[*StepError](result.Err); {
+			case failed && failure.Skipped:
+				skipped = failure
+			case failed:
+				return results, failure
+			case result.Err != nil:
+				stopped = true
+			}
 		}
-		if len(ended) < len(phase.Jobs) || slices.ContainsFunc(ended, func(r JobResult) bool { return r.Err != nil }) {
+		if stopped {
 			return results, context.Cause(e.Desk.Working)
 		}
 	}
-	return results, nil
+	return results, skipped
 }
 
 func (e *Engine) runPhase(phase plan.Phase) []JobResult {
 	together := phase.Limit == 0
-	if together && e.Desk.permit(nil, phase.Jobs[0].Steps[0]) != nil {
+	if together && e.Desk.permit(nil, phase.Jobs[0].Steps[0], false) != nil {
 		return nil
 	}
 	var results []JobResult

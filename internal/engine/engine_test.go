@@ -140,17 +140,43 @@ func TestEachApprovalReachesAsFarAsItSays(t *testing.T) {
 	})
 }
 
-func TestAQuestionThatNobodyIsLeftToAnswerStopsTheRun(t *testing.T) {
+func TestAStepByStepRunThatLosesItsOperatorFinishesTheNodeInHandAndStops(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBench(t)
 		done := make(chan error)
-		go func() { done <- b.run(1, b.job("a", "")) }()
+		go func() { done <- b.run(1, b.job("a", ""), b.job("b", "")) }()
 		b.answer(t, "a:cordon", event.ChooseStep)
+		time.Sleep(time.Minute)
 		b.Desk.Unattended()
 		if err := <-done; !errors.Is(err, ErrStopped) {
 			t.Error(err)
 		}
-		b.traced(t, "a:cordon a:undo")
+		b.traced(t, "a:cordon a:drain a:restart a:uncordon")
+	})
+}
+
+func TestAFailedWaitCanBeExtendedAndAWorkerSkipped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t)
+		b.Guided = true
+		b.Desk.ApproveAll()
+		slow, broken := b.job("a", ""), b.job("b", "drain")
+		slow.Steps[1].Do = func(ctx context.Context, report wait.Reporter) error {
+			start := time.Now()
+			return wait.Until(ctx, report, wait.Condition{Timeout: 10 * time.Second, Probe: func(context.Context) (string, error) {
+				return map[bool]string{true: "not yet"}[time.Since(start) < 15*time.Second], nil
+			}})
+		}
+		broken.Skippable = true
+		done := make(chan error)
+		go func() { done <- b.run(1, slow, broken, b.job("c", "")) }()
+		b.answer(t, "a:drain", event.ChooseRetry)
+		b.answer(t, "a:drain", event.ChooseExtend)
+		b.answer(t, "b:drain", event.ChooseSkip)
+		if failure, ok := errors.AsType[*StepError](<-done); !ok || failure.Host != "b" || !failure.Skipped {
+			t.Errorf("the run ended with %v", failure)
+		}
+		b.traced(t, "a:cordon a:restart a:uncordon b:cordon b:undo c:cordon c:drain c:restart c:uncordon")
 	})
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -22,14 +21,16 @@ func (e *Engine) runJob(job *plan.Job, shared bool) (result JobResult) {
 	for _, step := range job.Steps {
 		result.Err = context.Cause(e.Desk.Working)
 		if result.Err == nil && !shared {
-			result.Err = e.Desk.permit(job, step)
+			asked := time.Now()
+			result.Err = e.Desk.permit(job, step, result.Began)
+			start = start.Add(time.Since(asked)) // the operator's time is not the job's
 		}
 		if committed && result.Began {
 			result.Err = context.Cause(e.Desk.Alive)
 		}
 		if result.Err == nil {
 			result.Began, committed, begun = true, committed || step.Commits, append(begun, step)
-			result.Err = e.runUntilGivenUp(job, step)
+			result.Err = e.runUntilGivenUp(job, step, committed)
 		}
 		if result.Err != nil {
 			if !committed {
@@ -38,32 +39,15 @@ func (e *Engine) runJob(job *plan.Job, shared bool) (result JobResult) {
 			return result
 		}
 	}
+	if job.Finish != nil {
+		report := e.startReporting(job.Host, plan.Step{})
+		if err := persist(e.Desk.Alive, report, job.Finish); err != nil {
+			report.Note("its end could not be recorded: " + err.Error())
+		}
+		report.stop()
+	}
 	e.Log.Emit(event.Event{Type: event.HostDone, Host: job.Host})
 	return result
-}
-
-func (e *Engine) runUntilGivenUp(job *plan.Job, step plan.Step) error {
-	for {
-		err := e.runStep(job.Host, step)
-		if err == nil || errors.Is(err, ErrStopped) {
-			return err
-		}
-		e.failing.Add(1)
-		e.Log.Emit(event.Event{Type: event.StepFailed, Host: job.Host, Step: step.ID, Message: err.Error()})
-		if !e.Guided || !e.retryWanted(job, step, err) {
-			return &StepError{Host: job.Host, Step: step.ID, Err: err}
-		}
-		e.failing.Add(-1)
-		e.Desk.wake()
-	}
-}
-
-func (e *Engine) retryWanted(job *plan.Job, step plan.Step, failure error) bool {
-	answer, err := e.Desk.Ask(event.Event{
-		Host: job.Host, Step: step.ID, Message: failure.Error(),
-		Question: &event.Question{Kind: event.AskFailure, Step: &step.Step},
-	})
-	return err == nil && answer.Choice == event.ChooseRetry
 }
 
 func (e *Engine) undo(job *plan.Job, begun []plan.Step) {

@@ -1,15 +1,17 @@
 package engine
 
 import (
+	"fmt"
 	"sync"
 	"time"
 
 	"nodelift/internal/event"
 	"nodelift/internal/plan"
+	"nodelift/internal/wait"
 )
 
-// Heartbeat is the longest that a run stays silent while it waits.
-const Heartbeat = 20 * time.Second
+// Heartbeat is the longest that a step stays silent.
+const Heartbeat = wait.Heartbeat
 
 // reporter turns one step's progress into events, and repeats the latest while nothing changes.
 type reporter struct {
@@ -33,15 +35,19 @@ func (e *Engine) startReporting(host string, step plan.Step) *reporter {
 	return r
 }
 
-func (r *reporter) Waiting(wait event.Wait, missing string) {
+func (r *reporter) Waiting(w event.Wait, missing string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.latest.Wait, r.latest.Message = &wait, missing
+	r.latest.Wait, r.latest.Message = &w, missing
 	r.emitLatest()
 }
 
 func (r *reporter) Note(message string) {
 	r.log.Emit(event.Event{Type: event.Note, Host: r.latest.Host, Step: r.latest.Step, Message: message})
+}
+
+func (r *reporter) Ran(command event.Command) {
+	r.log.Emit(event.Event{Type: event.CommandRan, Host: r.latest.Host, Step: r.latest.Step, Message: fmt.Sprintf("exit status %d", command.ExitCode), Command: &command})
 }
 
 func (r *reporter) emitLatest() {

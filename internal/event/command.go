@@ -21,15 +21,17 @@ const (
 	AskBlocked QuestionKind = "blocked"  // preflight has blockers: ChooseRecheck
 	AskPlan    QuestionKind = "plan"     // consent to the plan: ChooseYes, ChooseRecheck
 	AskStep    QuestionKind = "step"     // ChooseStep, ChooseNode, ChooseAll
-	AskFailure QuestionKind = "failure"  // a step failed: ChooseRetry
+	AskFailure QuestionKind = "failure"  // a step failed: ChooseRetry, and ChooseExtend and ChooseSkip if it says so
 )
 
 // Question is something that the run waits on until it is answered. The event's Host and Step say
 // what it concerns, and its Message is the question. A step that runs on all hosts at once has no Host.
 type Question struct {
-	ID   int          `json:"id"`
-	Kind QuestionKind `json:"kind"`
-	Step *Step        `json:"step,omitempty"` // with AskStep and AskFailure
+	ID        int          `json:"id"`
+	Kind      QuestionKind `json:"kind"`
+	Step      *Step        `json:"step,omitempty"` // with AskStep and AskFailure
+	CanExtend bool         `json:"can_extend,omitempty"`
+	CanSkip   bool         `json:"can_skip,omitempty"`
 }
 
 // Choice is a reply to a question.
@@ -43,6 +45,8 @@ const (
 	ChooseNode    Choice = "node" // the rest of this host's job
 	ChooseAll     Choice = "all"  // all the rest
 	ChooseRetry   Choice = "retry"
+	ChooseExtend  Choice = "extend" // retry with twice the deadline
+	ChooseSkip    Choice = "skip"   // go on without this host
 )
 
 // Answer carries the operator's choice. Secret never becomes part of an event.

@@ -2,6 +2,7 @@
 package event
 
 import (
+	"fmt"
 	"time"
 
 	"nodelift/internal/finding"
@@ -23,9 +24,10 @@ const (
 	HostStarted      Type = "host-started"      // Host
 	StepStarted      Type = "step-started"      // Host, Step
 	StepWaiting      Type = "step-waiting"      // Host, Step, Wait; Message is what is still missing
+	CommandRan       Type = "command"           // Host, Step, Command: it has ended
 	StepDone         Type = "step-done"         // Host, Step
 	StepSkipped      Type = "step-skipped"      // Host, Step: nothing was left to do
-	StepFailed       Type = "step-failed"       // Host, Step; Message may have several lines
+	StepFailed       Type = "step-failed"       // Host, Step, Diagnosis if there is one; Message has both
 	HostDone         Type = "host-done"         // Host: its job in this phase succeeded
 	Note             Type = "note"              // Host and Step if it concerns one
 	Stopping         Type = "stopping"          // nothing new starts from here on
@@ -40,19 +42,40 @@ type Event struct {
 	Step    string    `json:"step"`
 	Message string    `json:"message"`
 
-	Run      *Run              `json:"run,omitempty"`
-	Findings []finding.Finding `json:"findings,omitempty"`
-	Node     *Node             `json:"node,omitempty"`
-	Plan     *Plan             `json:"plan,omitempty"`
-	Question *Question         `json:"question,omitempty"`
-	Wait     *Wait             `json:"wait,omitempty"`
-	Outcome  *Outcome          `json:"outcome,omitempty"`
+	Run       *Run              `json:"run,omitempty"`
+	Findings  []finding.Finding `json:"findings,omitempty"`
+	Node      *Node             `json:"node,omitempty"`
+	Plan      *Plan             `json:"plan,omitempty"`
+	Question  *Question         `json:"question,omitempty"`
+	Wait      *Wait             `json:"wait,omitempty"`
+	Command   *Command          `json:"command,omitempty"`
+	Diagnosis *Diagnosis        `json:"diagnosis,omitempty"`
+	Outcome   *Outcome          `json:"outcome,omitempty"`
+}
+
+// Validate refuses an event from outside the process that lacks its type's payload, or is out of place.
+func (e Event) Validate(first bool) error {
+	lacking := map[Type]bool{
+		RunStarted: e.Run == nil, PreflightDone: e.Run == nil, NodeStatus: e.Node == nil, Planned: e.Plan == nil, RunFinished: e.Outcome == nil,
+		Asked: e.Question == nil || (e.Question.Kind == AskStep && e.Question.Step == nil),
+	}
+	if lacking[e.Type] || first != (e.Type == RunStarted) {
+		return fmt.Errorf("the %q event is incomplete or out of place", e.Type)
+	}
+	return nil
+}
+
+// Command is a script that changed a host, and the end of what it printed.
+type Command struct {
+	Script   string `json:"script"`
+	Output   string `json:"output"`
+	ExitCode int    `json:"exit_code"`
 }
 
 // Run says what is being done to which cluster.
 type Run struct {
 	ID        string `json:"id"`
-	Operation string `json:"operation"` // "upgrade", "roll" or "fix"
+	Operation string `json:"operation"` // "upgrade", "roll", "fix" or "rollback"
 	Cluster   string `json:"cluster"`   // the first control-plane host, or the inventory's name
 	Platform  string `json:"platform"`
 	From      string `json:"from"` // empty until the hosts have answered

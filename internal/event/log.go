@@ -23,11 +23,16 @@ func NewLog(scrubber *Scrubber) *Log {
 }
 
 // Emit stamps the event with the time and appends it.
-func (l *Log) Emit(e Event) {
+func (l *Log) Emit(e Event) { l.append(e, time.Now) }
+
+// Replay appends an event from a journal, with its own time.
+func (l *Log) Replay(e Event) { l.append(e, e.Time.Local) }
+
+func (l *Log) append(e Event, stamp func() time.Time) {
 	e = l.scrubber.event(e)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	e.Time = time.Now()
+	e.Time = stamp()
 	l.events = append(l.events, e)
 	close(l.grown)
 	l.grown = make(chan struct{})

@@ -11,6 +11,7 @@ const (
 	Blocked      Result = "blocked"       // by preflight
 	NeedsConsent Result = "needs-consent" // nobody to ask, and no --yes
 	Busy         Result = "busy"          // another run holds the cluster
+	Died         Result = "died"          // only a journal's reader can say so
 	Stopped      Result = "stopped"       // by the operator or a signal
 )
 

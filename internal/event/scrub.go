@@ -10,7 +10,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-const mask = "********"
+const (
+	mask = "********"
+	// shortestSecret keeps a password such as "1" from making every version unreadable, and giving itself away by that.
+	shortestSecret = 3
+)
 
 // Scrubber makes text from hosts and inventories safe to show and to store.
 type Scrubber struct {
@@ -23,7 +27,7 @@ func NewScrubber(secrets []string) *Scrubber {
 	secrets = slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, secret := range secrets {
-		if secret != "" {
+		if len(secret) >= shortestSecret {
 			pairs = append(pairs, secret, mask)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"nodelift/internal/event"
 	"nodelift/internal/wait"
 )
 
@@ -17,6 +18,9 @@ const (
 	commandsDir = StateDir + "/commands"
 	// lockFile, in a commands directory, is held for as long as a detached command runs, so they never overlap.
 	lockFile = "/lock"
+
+	// recordedLines is how much of a command's output goes into the journal. All of it stays on the host.
+	recordedLines = 2000
 
 	// BusyProbe succeeds while a detached command is running.
 	BusyProbe = "[ -e " + commandsDir + lockFile + " ] && ! flock -n " + commandsDir + lockFile + " true"
@@ -82,7 +86,7 @@ func (h Host) Detach(ctx context.Context, report wait.Reporter, c Command) error
 	launched := false
 	return wait.Until(ctx, report, wait.Condition{For: c.For, Timeout: c.Timeout, Probe: func(ctx context.Context) (string, error) {
 		if launched {
-			return d.follow(ctx)
+			return d.follow(ctx, report)
 		}
 		base, err := h.Output(ctx, d.launchScript())
 		if launched = err == nil; launched && strings.TrimSpace(base) != d.base {
@@ -116,17 +120,20 @@ echo "$base" >%[1]s
 // awaitLock makes following a command a long poll that returns the moment it ends.
 func awaitLock(dir string) string { return "flock -w 3 " + Quote(dir+lockFile) + " true" }
 
-func (d detached) follow(ctx context.Context) (missing string, err error) {
+func (d detached) follow(ctx context.Context, report wait.Reporter) (missing string, err error) {
 	log := d.base + ".log"
 	// Probes run in the order of their names, and this order tells a dead command from one that has just ended.
 	probes := Probes{"1-started": "[ -e " + Quote(log) + " ]", "2-idle": awaitLock(d.dir), "3-exit": Cat(d.base + ".exit")}
+	probes["4-output"] = fmt.Sprintf("[ -e %s ] && tail -n %d %s", Quote(d.base+".exit"), recordedLines, Quote(log))
 	maps.Copy(probes, d.Reader.Probes(Quote(log)))
 	answers, err := d.Ask(ctx, probes)
 	if err != nil {
 		return "", err
 	}
 	if answers["3-exit"].OK {
-		if code, err := strconv.Atoi(answers.Line("3-exit")); err != nil || code != 0 {
+		code, err := strconv.Atoi(answers.Line("3-exit"))
+		report.Ran(event.Command{Script: d.Script, Output: answers["4-output"].Text, ExitCode: code})
+		if err != nil || code != 0 {
 			return "", fmt.Errorf("%w\n%s\nThe whole output is in %s", &ExitError{Code: code}, d.Reader.Failure(answers), log)
 		}
 		return "", nil

@@ -11,7 +11,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"nodelift/internal/event"
 	"nodelift/internal/remote"
+	"nodelift/internal/wait"
 )
 
 // StateDir is where nodelift keeps its records, backups and command output on each host.
@@ -64,6 +66,17 @@ func (h Host) Output(ctx context.Context, script string) (string, error) {
 func (h Host) Do(ctx context.Context, script string) error {
 	_, err := h.Output(ctx, script)
 	return err
+}
+
+// Change is Output for a short script that changes the host and holds no credentials. It goes on the run's record.
+func (h Host) Change(ctx context.Context, report wait.Reporter, script string) (string, error) {
+	output, err := h.Output(ctx, script)
+	if exit, failed := errors.AsType[*ExitError](err); failed {
+		report.Ran(event.Command{Script: script, Output: exit.Output, ExitCode: exit.Code})
+	} else if err == nil {
+		report.Ran(event.Command{Script: script, Output: output})
+	}
+	return output, err
 }
 
 // LastLines returns up to n of the last lines that are not blank.

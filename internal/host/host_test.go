@@ -43,6 +43,7 @@ func local(t *testing.T) (Host, string) {
 type silent struct{}
 
 func (silent) Waiting(event.Wait, string) {}
+func (silent) Ran(event.Command)          {}
 func (silent) Note(string)                {}
 
 func must(t *testing.T, err error) {

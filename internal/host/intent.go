@@ -16,6 +16,8 @@ type Intent struct {
 	Target    string `json:"target"`
 	// PackageLocks are the holds or excluders to put back. Nil means not looked at yet.
 	PackageLocks []string `json:"package_locks"`
+	// Packages holds the versions that were installed, by name.
+	Packages map[string]string `json:"packages,omitempty"`
 	// KubeletSettings are the host's own, which kubeadm overwrites. Nil means not looked at yet.
 	KubeletSettings map[string]any `json:"kubelet_settings"`
 	// Cordoned lists the Nodes that the operator had cordoned before a playbook ran. Nil means not looked at yet.

@@ -88,7 +88,7 @@ func (l *Lock) renewAfter(ctx context.Context, age time.Duration) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for time.Since(l.renewed) >= age {
-		asked := time.Now()
+		asked := time.Now().Round(0) // by the wall clock, which goes on while a laptop sleeps
 		current, err := l.read(ctx)
 		if err != nil {
 			return err

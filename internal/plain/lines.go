@@ -56,6 +56,10 @@ func (l *lines) render(w io.Writer, e event.Event) {
 		if e.Time.Sub(l.lastSpoke[e.Host]) >= quietWait {
 			l.say(w, e, waiting(e))
 		}
+	case event.Asked:
+		if kind := e.Question.Kind; kind != event.AskSecret && kind != event.AskHostKey {
+			l.say(w, e, "waiting for its operator, in the terminal UI")
+		}
 	case event.StepFailed:
 		l.say(w, e, "FAILED: "+e.Message)
 	case event.PreflightStarted, event.StepStarted, event.StepDone, event.StepSkipped, event.Note, event.Stopping:

@@ -17,10 +17,17 @@ type Renderer func(w io.Writer, e event.Event)
 
 // Follow renders the log from its start to the end of the run. A reader that has gone away is no reason to stop.
 func Follow(log *event.Log, w io.Writer, render Renderer) {
+	FollowFrom(context.Background(), log, 0, w, render)
+}
+
+// FollowFrom is Follow until ctx ends, writing nothing for the events before a position.
+func FollowFrom(ctx context.Context, log *event.Log, position int, w io.Writer, render Renderer) {
 	buffer := bufio.NewWriter(w)
 	defer buffer.Flush()
-	for e, caughtUp := range log.All(context.Background()) {
-		if render(buffer, e); caughtUp {
+	for e, caughtUp := range log.All(ctx) {
+		if position--; position >= 0 {
+			render(io.Discard, e)
+		} else if render(buffer, e); caughtUp {
 			_ = buffer.Flush()
 		}
 	}
@@ -36,9 +43,12 @@ func writeJSON(w io.Writer, value any, indent string) {
 // rfc3339Fractions keeps the fraction even when it is zero.
 const rfc3339Fractions = "2006-01-02T15:04:05.000000Z07:00"
 
-// JSONLines writes every event as one line. The reason for an unhappy end also goes to notes.
+// JSONLines writes each event as one line, but for commands' output, which is for the private journal only. The reason for an unhappy end also goes to notes.
 func JSONLines(notes io.Writer) Renderer {
 	return func(w io.Writer, e event.Event) {
+		if e.Type == event.CommandRan {
+			return
+		}
 		writeJSON(w, struct {
 			Time string `json:"time"`
 			event.Event

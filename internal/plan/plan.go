@@ -4,6 +4,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"nodelift/internal/event"
 	"nodelift/internal/wait"
@@ -34,6 +35,11 @@ type Job struct {
 	Committed bool
 	// ReadOnly is true for a job that only verifies.
 	ReadOnly bool
+	// Skippable is true if the rest of the plan does not depend on this job.
+	Skippable bool
+	// Diagnose, if set, looks into a failure. Finish, if set, records that the job has succeeded.
+	Diagnose func(ctx context.Context, failure error, committed bool) *event.Diagnosis
+	Finish   func(ctx context.Context) error
 }
 
 // Phase is a set of jobs that all finish before the next phase starts.
@@ -63,6 +69,19 @@ func (p *Plan) Add(phases ...Phase) {
 	for _, phase := range phases {
 		if len(phase.Jobs) > 0 {
 			p.Phases = append(p.Phases, phase)
+		}
+	}
+}
+
+// Jobs yields every job, in order.
+func (p *Plan) Jobs() iter.Seq[*Job] {
+	return func(yield func(*Job) bool) {
+		for _, phase := range p.Phases {
+			for _, job := range phase.Jobs {
+				if !yield(job) {
+					return
+				}
+			}
 		}
 	}
 }

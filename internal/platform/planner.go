@@ -1,9 +1,12 @@
 package platform
 
 import (
+	"context"
 	"slices"
 
 	"nodelift/actions"
+	"nodelift/internal/diagnosis"
+	"nodelift/internal/event"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/plan"
@@ -38,8 +41,8 @@ func (p Planner) plan(hosts []*facts.Host, cluster ClusterWork) *plan.Plan {
 	for _, h := range hosts {
 		n := p.Node(h)
 		work := p.work(n)
-		prepare.Add(&plan.Job{Host: h.Name, Steps: append(When(h.Machine.Busy, n.AwaitEarlierCommand()), work.Ahead...)})
-		job := &plan.Job{Host: h.Name, Steps: p.walk(n, work, components), Committed: h.Mark() != nil}
+		prepare.Add(&plan.Job{Host: h.Name, Steps: work.Ahead})
+		job := &plan.Job{Host: h.Name, Steps: p.walk(n, work, components), Committed: h.Mark() != nil, Skippable: !h.Roles.ControlPlane && !h.Roles.Etcd}
 		switch {
 		case job.Committed:
 			unfinished.Add(job)
@@ -55,6 +58,31 @@ func (p Planner) plan(hosts []*facts.Host, cluster ClusterWork) *plan.Plan {
 	whole.Add(slices.Concat([]plan.Phase{prepare, unfinished}, cluster.Before, []plan.Phase{controlPlane}, cluster.After, []plan.Phase{workers})...)
 	if !whole.Empty() {
 		whole.Notes = cluster.Notes
+	}
+	return p.withDiagnosis(whole)
+}
+
+// Rollback puts one host back to what it had before its unfinished upgrade.
+func (p Planner) Rollback(h *facts.Host) *plan.Plan {
+	n := p.Node(h)
+	steps := slices.Concat([]plan.Step{n.Cordon(), n.Drain()}, p.Platform.Rollback(n).Drained, []plan.Step{n.Restart(), n.Ready(), n.Uncordon(), n.Workloads()})
+	// Undoing the cordon would also remove the record that a second attempt needs.
+	return p.withDiagnosis(&plan.Plan{Phases: []plan.Phase{{Name: "Roll back", Limit: 1, Jobs: []*plan.Job{{Host: h.Name, Steps: steps, Committed: true}}}}})
+}
+
+func (p Planner) withDiagnosis(whole *plan.Plan) *plan.Plan {
+	nodes := map[string]*actions.Node{}
+	for _, h := range p.Input.Hosts {
+		nodes[h.Name] = p.Node(h)
+	}
+	for job := range whole.Jobs() {
+		job.Diagnose = func(ctx context.Context, failure error, committed bool) *event.Diagnosis {
+			d := diagnosis.Of(failure.Error(), nodes[job.Host].Evidence(ctx))
+			if committed && p.Input.Operation == preflight.Upgrade {
+				d.WayBack = p.Platform.WayBack(nodes[job.Host])
+			}
+			return d
+		}
 	}
 	return whole
 }

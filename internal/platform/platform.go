@@ -23,6 +23,12 @@ type Platform interface {
 	Config(n *actions.Node) actions.Config
 	// Cluster returns the work that is no single node's. node gives the maker of steps for any host that has a Node.
 	Cluster(in *preflight.Input, node func(*facts.Host) *actions.Node) ClusterWork
+
+	// WayBack says how to undo the upgrade of a host that failed.
+	WayBack(n *actions.Node) string
+	// RollbackTarget returns the version that a failed host can be put back to, and Rollback the steps for that.
+	RollbackTarget(h *facts.Host) (version.Version, error)
+	Rollback(n *actions.Node) Work
 }
 
 // Work is a platform's part of a node's job. The cordon, drain, swap, restart, proofs and uncordon

@@ -47,7 +47,7 @@ func (r *Runner) Survey(ctx context.Context, need Need) *Facts {
 		return &Facts{Settings: r.Settings, Err: errors.New("its connection settings cannot be used")}
 	}
 	probes := host.Probes{
-		"ansible": "env LC_ALL=" + utf8Locale + " ansible-playbook --version",
+		"ansible": "ansible-playbook --version",
 		"version": "(cd " + host.Quote(r.Dir) + " && { " + need.VersionProbe + "; })",
 	}
 	required := map[string]string{"flock": "command -v flock", "setsid": "command -v setsid"}

@@ -19,7 +19,7 @@ type reader struct {
 
 func (*reader) Probes(log string) host.Probes {
 	return host.Probes{
-		"landmarks": `grep -E '^(TASK \[|RUNNING HANDLER \[|fatal: |failed: |\.\.\.ignoring)' ` + log + " | tail -n 200",
+		"landmarks": `LC_ALL=C grep -E '^(TASK \[|RUNNING HANDLER \[|fatal: |failed: |\.\.\.ignoring)' ` + log + " | tail -n 200",
 		"size":      "stat -c %s " + log,
 		"tail":      "tail -n 30 " + log,
 	}

@@ -94,13 +94,10 @@ func (r *Runner) script(play Play, scratch string) string {
 
 // command runs an Ansible program from the playbooks' directory, whose ansible.cfg they count on.
 func (r *Runner) command(environment []string, program string, arguments ...string) string {
-	words := []string{"env", "ANSIBLE_NOCOLOR=1", "ANSIBLE_FORCE_COLOR=0", "ANSIBLE_NOCOWS=1", "ANSIBLE_RETRY_FILES_ENABLED=0", "PYTHONUNBUFFERED=1", "LC_ALL=" + utf8Locale}
+	words := []string{"env", "ANSIBLE_NOCOLOR=1", "ANSIBLE_FORCE_COLOR=0", "ANSIBLE_NOCOWS=1", "ANSIBLE_RETRY_FILES_ENABLED=0", "PYTHONUNBUFFERED=1"}
 	words = append(append(append(words, r.Environment...), environment...), program)
 	for _, inventory := range r.Inventories {
 		words = append(words, "-i", inventory)
 	}
 	return "cd " + host.Quote(r.Dir) + " && " + host.Quote(append(append(words, r.Arguments...), arguments...)...)
 }
-
-// utf8Locale stands in for the C locale of nodelift's own commands, which current Ansible refuses.
-const utf8Locale = "C.UTF-8"

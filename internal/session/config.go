@@ -28,6 +28,8 @@ type Config struct {
 	Selected  []*inventory.Host
 	Mode      Mode
 	preflight.Choices
+	// RollbackHost is the one host of a rollback, which selects none for preflight.
+	RollbackHost string
 
 	// Yes is consent to the whole plan. Guided is true when a front end answers questions about plan and steps,
 	// and CanPrompt when one answers those about secrets and host keys.

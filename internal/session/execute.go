@@ -18,7 +18,6 @@ func (s *Session) execute(r *review) (err error) {
 	s.pool.StopPrompting()
 	if s.journal == nil {
 		if s.journal, err = journal.Create(s.config.StateDir, s.id, s.Log); err != nil {
-			s.journal = nil
 			return fmt.Errorf("the journal cannot be written (see --state-dir): %w", err)
 		}
 	}

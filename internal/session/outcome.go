@@ -24,12 +24,10 @@ type recaps map[string]*event.Recap
 
 func (all recaps) record(p *plan.Plan, results []engine.JobResult) {
 	lastJob := map[string]*plan.Job{}
-	for _, phase := range p.Phases {
-		for _, job := range phase.Jobs {
-			if !job.ReadOnly {
-				lastJob[job.Host] = job
-				all[job.Host] = &event.Recap{Host: job.Host, State: event.HostNotStarted}
-			}
+	for job := range p.Jobs() {
+		if !job.ReadOnly {
+			lastJob[job.Host] = job
+			all[job.Host] = &event.Recap{Host: job.Host, State: event.HostNotStarted}
 		}
 	}
 	for _, result := range results {
@@ -95,7 +93,10 @@ func (s *Session) conclude(r *review, err error) (string, event.Outcome) {
 		outcome.Result, outcome.Next = event.Busy, fmt.Sprintf("Wait for it to end. If it has died, its lock expires within %s.", lock.Expiry)
 	case stepFailed:
 		outcome.Next = "Mend the cause, then run the same command again: it continues where the cluster stands."
-		return fmt.Sprintf("The step %s failed on %s: %v\n%s", failure.Step, failure.Host, failure.Err, standing), outcome
+		if d := failure.Diagnosis; d != nil && d.WayBack != "" {
+			outcome.Next += "\n" + d.WayBack
+		}
+		return fmt.Sprintf("The step %s failed on %s: %s\n%s", failure.Step, failure.Host, failure.Report(), standing), outcome
 	}
 	return fmt.Sprintf("Cannot go on: %v. %s", err, standing), outcome
 }
@@ -113,6 +114,8 @@ func (s *Session) success(r *review) string {
 		return "Nothing to do: every selected node is at " + r.in.Target.String() + "."
 	case s.config.Mode == Plan:
 		return "Nothing blocks this plan. Nothing was changed."
+	case r.in.Operation == Rollback:
+		return "Rolled " + s.config.RollbackHost + " back to " + r.in.Target.String() + "."
 	case r.in.Operation == preflight.Roll:
 		return "Rolled " + done + "."
 	}

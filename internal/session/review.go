@@ -1,7 +1,6 @@
 package session
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"nodelift/internal/event"
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
-	"nodelift/internal/lock"
 	"nodelift/internal/plan"
 	"nodelift/internal/platform"
 	"nodelift/internal/preflight"
@@ -52,48 +50,49 @@ func (r *review) samePlanAs(agreed *review) bool {
 }
 
 func (s *Session) review() (*review, error) {
+	if s.config.Operation == Rollback {
+		return s.reviewRollback()
+	}
 	r, err := s.check()
 	if err == nil && s.config.Mode != Check {
-		s.makePlan(r)
+		err = s.makePlan(r)
 	}
 	return r, err
 }
 
 func (s *Session) check() (*review, error) {
-	s.Log.Emit(event.Event{Type: event.PreflightStarted, Message: "checking " + words.Count(len(s.config.Selected), "host")})
-	in, err := s.survey()
+	in, err := s.gatherFacts()
 	if err != nil {
 		return nil, err
-	}
-	if s.config.Mode == Apply && s.api != nil {
-		// What another run is in the middle of would only look like faults.
-		if held, busy := errors.AsType[*lock.HeldError](lock.New(s.api.client, s.id).Peek(s.Desk.Working)); busy {
-			return nil, held
-		}
 	}
 	r := &review{in: in, findings: preflight.All(in), made: time.Now()}
 	s.Log.Emit(event.Event{Type: event.PreflightDone, Message: tally(r.findings), Run: s.describe(in), Findings: r.findings})
 	return r, nil
 }
 
-func (s *Session) makePlan(r *review) {
+func (s *Session) makePlan(r *review) error {
 	unplannable := preflight.Unplannable(r.findings)
 	if r.in.API == nil || unplannable[""] {
-		return
+		return nil
 	}
 	hosts := slices.DeleteFunc(r.in.SelectedNodes(), func(h *facts.Host) bool { return !r.in.HasWork(h) || unplannable[h.Name] })
-	if marked := slices.DeleteFunc(slices.Clone(hosts), func(h *facts.Host) bool { return h.Mark() == nil }); len(marked) > 0 && r.blocked() && s.config.Mode == Apply {
-		hosts, r.repairOnly = marked, true
-	} else if len(unplannable) > 0 {
-		return
+	marked := slices.DeleteFunc(slices.Clone(hosts), func(h *facts.Host) bool { return h.Mark() == nil })
+	switch planner := s.planner(r.in); {
+	case len(marked) > 0 && r.blocked() && s.config.Mode == Apply:
+		r.repairOnly = true
+		s.announce(r, planner.Repair(marked))
+	case len(unplannable) > 0:
+	case r.in.Operation == preflight.Roll:
+		return s.planRoll(r, planner, hosts)
+	default:
+		s.announce(r, planner.Plan(hosts))
 	}
+	return nil
+}
 
-	if planner := s.planner(r.in); r.repairOnly {
-		r.plan = planner.Repair(hosts)
-	} else {
-		r.plan = planner.Plan(hosts)
-	}
-	s.Log.Emit(event.Event{Type: event.Planned, Message: words.Count(len(r.plan.Phases), "phase"), Plan: r.plan.View()})
+func (s *Session) announce(r *review, p *plan.Plan) {
+	r.plan = p
+	s.Log.Emit(event.Event{Type: event.Planned, Message: words.Count(len(p.Phases), "phase"), Plan: p.View()})
 }
 
 func (s *Session) planner(in *preflight.Input) platform.Planner {
@@ -101,7 +100,7 @@ func (s *Session) planner(in *preflight.Input) platform.Planner {
 		Settings: s.config.Settings, Consent: in.Consent, IgnorePressure: slices.Contains(in.Ignored, preflight.PressureCheck),
 		ID: s.id, Operation: in.Operation, Layout: s.layout, API: s.api.client, Mirror: s.api.mirror, Playbooks: s.playbooks,
 	}
-	if in.Operation == preflight.Upgrade {
+	if in.Operation == preflight.Upgrade || in.Operation == Rollback {
 		run.Target = in.Target
 	}
 	nodes, workers := map[*facts.Host]*actions.Node{}, 0

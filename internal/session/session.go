@@ -84,7 +84,7 @@ func New(ctx context.Context, config Config) *Session {
 	}
 	for _, h := range config.Inventory.Hosts() {
 		// The control plane is asked even when it is not selected: it gives the API, and bounds the target.
-		if selected[h] || h.Roles().ControlPlane || h.Name == config.Playbooks.HostName {
+		if selected[h] || h.Roles().ControlPlane || h.Name == config.Playbooks.HostName || h.Name == config.RollbackHost {
 			s.hosts = append(s.hosts, s.newMember(h, selected[h]))
 		}
 	}
@@ -101,7 +101,7 @@ func (s *Session) newRunner() *playbook.Runner {
 	}
 	runner := &playbook.Runner{Settings: s.config.Playbooks}
 	if runs.connection != nil {
-		runner.Host = host.Host{Connection: runs.connection}
+		runner.Host = host.Host{Connection: runs.connection.AsLogin()}
 	}
 	return runner
 }
@@ -211,10 +211,13 @@ func (s *Session) describe(in *preflight.Input) *event.Run {
 	if in != nil {
 		run.From, run.To = in.Oldest().String(), in.Target.String()
 	}
+	if s.config.Operation == Rollback {
+		run.Checks = []string{Rollback}
+	}
 	first := max(0, slices.IndexFunc(s.hosts, func(m *member) bool { return m.Roles().ControlPlane }))
 	run.Cluster = s.hosts[first].Name
 	for _, m := range s.hosts {
-		if m.selected {
+		if m.selected || m.Name == s.config.RollbackHost {
 			run.Hosts = append(run.Hosts, event.Host{Name: m.Name, Role: m.Roles().String(), IsNode: m.Roles().IsNode()})
 		}
 	}

@@ -14,12 +14,18 @@ import (
 const (
 	firstPause   = 25 * time.Millisecond
 	longestPause = time.Second
+	// overslept is how far past its deadline a wait can be only if the process was stopped meanwhile.
+	overslept = 5 * time.Second
+	// Heartbeat is the longest that a run stays silent while it waits.
+	Heartbeat = 20 * time.Second
 )
 
 // Reporter hears how a step is getting on.
 type Reporter interface {
 	Waiting(wait event.Wait, missing string)
 	Note(message string)
+	// Ran records a command that changed the host.
+	Ran(command event.Command)
 }
 
 // Condition is something to wait for.
@@ -32,6 +38,8 @@ type Condition struct {
 	// Probe returns what is still missing, or "" once the condition holds.
 	// An error ends the wait, unless it is one that may pass.
 	Probe func(ctx context.Context) (missing string, err error)
+
+	resumed bool
 }
 
 // TimeoutError is a condition that did not come true in time.
@@ -45,14 +53,24 @@ func (e *TimeoutError) Error() string {
 	return fmt.Sprintf("gave up after %s waiting for %s: %s", e.Timeout, e.For, e.Missing)
 }
 
+type stretchKey struct{}
+
+// Stretch multiplies the deadline of every wait under the context.
+func Stretch(ctx context.Context, factor int) context.Context {
+	return context.WithValue(ctx, stretchKey{}, factor)
+}
+
 // Until probes at once, then whenever it is woken or a growing pause ends.
 func Until(ctx context.Context, report Reporter, c Condition) error {
+	if stretch, ok := ctx.Value(stretchKey{}).(int); ok {
+		c.Timeout *= time.Duration(stretch)
+	}
 	start := time.Now()
 	wait := event.Wait{For: c.For, Since: start, Deadline: start.Add(c.Timeout)}
 	limited, cancel := context.WithDeadline(ctx, wait.Deadline)
 	defer cancel()
 
-	reported := "no answer yet"
+	reported, spoke := "no answer yet", start
 	for pause := firstPause; limited.Err() == nil; pause = min(pause*3/2, longestPause) {
 		missing, err := c.Probe(limited)
 		switch {
@@ -65,8 +83,8 @@ func Until(ctx context.Context, report Reporter, c Condition) error {
 		case err != nil:
 			return err
 		}
-		if missing != reported {
-			reported = missing
+		if missing != reported || time.Since(spoke) >= Heartbeat {
+			reported, spoke = missing, time.Now()
 			report.Waiting(wait, missing)
 		}
 		select {
@@ -77,6 +95,10 @@ func Until(ctx context.Context, report Reporter, c Condition) error {
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if time.Since(wait.Deadline) > overslept && !c.resumed { // time spent under Ctrl-Z is not the condition's fault
+		c.resumed = true
+		return Until(Stretch(ctx, 1), report, c)
 	}
 	return &TimeoutError{For: c.For, Timeout: c.Timeout, Missing: reported}
 }

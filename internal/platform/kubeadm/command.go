@@ -21,7 +21,7 @@ func runKubeadm(n *actions.Node, applies bool) plan.Step {
 	return n.Once(plan.Step{
 		Step: event.Step{ID: "kubeadm-upgrade", What: "Run " + command, Why: why},
 		Do: func(ctx context.Context, report wait.Reporter) error {
-			if err := rememberOwnSettings(ctx, n); err != nil {
+			if err := errors.Join(rememberOwnSettings(ctx, n), n.Keep(ctx, rewritten...)); err != nil {
 				return err
 			}
 			err := n.Resumable(ctx, "kubeadm-upgrade", func(key string) error {

@@ -86,7 +86,7 @@ func (m *master) restartControllers() plan.Step {
 				return err
 			}
 			if !bootstraps(m.release) {
-				return m.unit.Restart(ctx)
+				return m.unit.Restart(ctx, report)
 			}
 			_, status, err := m.controllersPod()
 			if err != nil {

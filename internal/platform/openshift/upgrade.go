@@ -57,7 +57,7 @@ func (p *Platform) stop(n *actions.Node) plan.Step {
 		step.What = "Delete the node's network pods, and stop " + p.unit()
 		step.Why = "The pods come back at the new version. They take over from the host's own openvswitch, if that still runs."
 	}
-	return plan.Step{Step: step, Commits: true, Do: func(ctx context.Context, _ wait.Reporter) error {
+	return plan.Step{Step: step, Commits: true, Do: func(ctx context.Context, report wait.Reporter) error {
 		pods, err := n.API.PodsOn(ctx, n.Name())
 		if err != nil {
 			return err
@@ -69,7 +69,8 @@ func (p *Platform) stop(n *actions.Node) plan.Step {
 				}
 			}
 		}
-		return n.Host.Do(ctx, "systemctl stop "+host.Quote(p.unit())+"\nif rpm -q openvswitch >/dev/null; then systemctl stop openvswitch; fi")
+		_, err = n.Host.Change(ctx, report, "systemctl stop "+host.Quote(p.unit())+"\nif rpm -q openvswitch >/dev/null; then systemctl stop openvswitch; fi")
+		return err
 	}}
 }
 

@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"nodelift/internal/event"
+	"nodelift/internal/plan"
+	"nodelift/internal/wait"
+)
+
+const diagnosisTimeout = 20 * time.Second
+
+// StepError is a step that failed.
+type StepError struct {
+	Host, Step string
+	Err        error
+	Diagnosis  *event.Diagnosis
+	// Skipped is true when the operator chose to go on without this host.
+	Skipped bool
+}
+
+func (e *StepError) Error() string { return e.Host + ": " + e.Step + " failed: " + e.Err.Error() }
+func (e *StepError) Unwrap() error { return e.Err }
+
+// Report is the error and its diagnosis, for people.
+func (e *StepError) Report() string {
+	if e.Diagnosis == nil {
+		return e.Err.Error()
+	}
+	return e.Err.Error() + e.Diagnosis.Text(e.Err.Error())
+}
+
+// runUntilGivenUp runs a step, and after each failure does as the operator says, if one is there.
+func (e *Engine) runUntilGivenUp(job *plan.Job, step plan.Step, committed bool) error {
+	for stretch := 1; ; {
+		err := e.runStep(job.Host, step, stretch)
+		if err == nil || errors.Is(err, ErrStopped) {
+			return err
+		}
+		e.failing.Add(1)
+		failure := &StepError{Host: job.Host, Step: step.ID, Err: err, Diagnosis: e.diagnose(job, err, committed)}
+		e.Log.Emit(event.Event{Type: event.StepFailed, Host: job.Host, Step: step.ID, Message: failure.Report(), Diagnosis: failure.Diagnosis})
+		switch e.decide(job, step, failure) {
+		case event.ChooseExtend:
+			stretch *= 2
+		case event.ChooseRetry:
+		case event.ChooseSkip:
+			failure.Skipped = true
+		default:
+			return failure
+		}
+		e.failing.Add(-1)
+		if e.Desk.wake(); failure.Skipped {
+			return failure
+		}
+	}
+}
+
+func (e *Engine) diagnose(job *plan.Job, failure error, committed bool) *event.Diagnosis {
+	if job.Diagnose == nil || e.Desk.Alive.Err() != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(e.Desk.Alive, diagnosisTimeout)
+	defer cancel()
+	return job.Diagnose(ctx, failure, committed)
+}
+
+// decide returns no choice for a failure that ends the run.
+func (e *Engine) decide(job *plan.Job, step plan.Step, failure *StepError) event.Choice {
+	if !e.Guided {
+		return ""
+	}
+	_, timedOut := errors.AsType[*wait.TimeoutError](failure.Err)
+	answer, err := e.Desk.Ask(event.Event{
+		Host: job.Host, Step: step.ID, Message: failure.Report(),
+		Question: &event.Question{Kind: event.AskFailure, Step: &step.Step, CanExtend: timedOut, CanSkip: job.Skippable},
+	})
+	if err != nil || (answer.Choice == event.ChooseSkip && !job.Skippable) {
+		return ""
+	}
+	return answer.Choice
+}

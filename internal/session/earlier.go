@@ -1,0 +1,81 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"nodelift/actions"
+	"nodelift/internal/event"
+	"nodelift/internal/facts"
+	"nodelift/internal/host"
+	"nodelift/internal/lock"
+	"nodelift/internal/preflight"
+	"nodelift/internal/wait"
+	"nodelift/internal/words"
+)
+
+// gatherFacts is survey for a cluster that another run may have a hand in. What a live run
+// is in the middle of, or a dead one's command still is, would only look like faults.
+func (s *Session) gatherFacts() (*preflight.Input, error) {
+	for {
+		s.Log.Emit(event.Event{Type: event.PreflightStarted, Message: "checking " + words.Count(len(s.hosts), "host")})
+		in, err := s.survey()
+		if err != nil || s.config.Mode != Apply {
+			return in, err
+		}
+		if s.api != nil {
+			if held, busy := errors.AsType[*lock.HeldError](lock.New(s.api.client, s.id).Peek(s.Desk.Working)); busy {
+				return nil, held
+			}
+		}
+		if waited, err := s.awaitEarlierRun(in); err != nil || !waited {
+			return in, err
+		}
+	}
+}
+
+func (s *Session) awaitEarlierRun(in *preflight.Input) (waited bool, err error) {
+	ctx := s.Desk.Working
+	upgrading := slices.ContainsFunc(in.ControlPlane(), func(h *facts.Host) bool { return h.Machine != nil && h.Machine.Intent != nil })
+	if upgrading && wait.MayPass(in.APIErr) {
+		err := wait.Until(ctx, &notes{log: s.Log}, wait.Condition{
+			For: "the API, whose upgrade an earlier run began", Timeout: s.config.Settings.ReadyTimeout,
+			Probe: func(ctx context.Context) (string, error) {
+				access, _, err := s.snapshotAPI(ctx)
+				if s.api = access; err != nil {
+					return err.Error(), nil
+				}
+				return "", nil
+			},
+		})
+		return err == nil, context.Cause(ctx) // an API that stays away is preflight's to report
+	}
+	for i, h := range in.Hosts {
+		if h.Machine != nil && h.Machine.Busy {
+			if err := (host.Host{Connection: s.hosts[i].connection}).AwaitIdle(ctx, &notes{log: s.Log, host: h.Name}, actions.CommandTimeout); err != nil {
+				return false, fmt.Errorf("%s: %w", h.Name, err)
+			}
+			waited = true
+		}
+	}
+	return waited, nil
+}
+
+// notes reports a wait that belongs to no step.
+type notes struct {
+	log  *event.Log
+	host string
+}
+
+func (n *notes) Waiting(w event.Wait, missing string) {
+	n.Note(fmt.Sprintf("waiting for %s (%s so far): %s", w.For, time.Since(w.Since).Round(time.Second), missing))
+}
+
+func (n *notes) Note(message string) {
+	n.log.Emit(event.Event{Type: event.Note, Host: n.host, Message: message})
+}
+
+func (*notes) Ran(event.Command) {}
