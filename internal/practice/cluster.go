@@ -12,8 +12,10 @@ import (
 
 	"nodelift/internal/practice/api"
 	"nodelift/internal/practice/control"
+	"nodelift/internal/practice/etcd"
 	"nodelift/internal/practice/openshift"
 	"nodelift/internal/practice/pki"
+	"nodelift/internal/practice/playbook"
 	"nodelift/internal/practice/sim"
 )
 
@@ -42,7 +44,7 @@ type Cluster struct {
 	store       *api.Store
 	controllers *control.Manager
 	apiAddress  string
-	apiIdentity pki.Identity
+	vendor      *playbook.Vendor
 	hosts       []*host
 }
 
@@ -84,11 +86,12 @@ func (c *Cluster) start(seed uint64) error {
 	if err := c.startHosts(key, seed); err != nil {
 		return err
 	}
-	if err := c.controllers.Settle(c.addWorkloads); err != nil {
+	if err := errors.Join(c.EnableRepository(c.scenario.Target), c.controllers.Settle(c.addWorkloads), c.writeAccessFiles()); err != nil {
 		return err
 	}
+	c.forgetOwners()
 	c.world.Go(c.controllers.Run)
-	return c.writeAccessFiles()
+	return c.vendor.CopyInventory(c.playbookHost().machine)
 }
 
 func (c *Cluster) startAPI() (err error) {
@@ -97,42 +100,50 @@ func (c *Cluster) startAPI() (err error) {
 	c.store = api.NewStore(c.world)
 	c.platform = &openshift.Platform{World: c.world, Store: c.store, Authority: authority, EtcdAuthority: pki.New("etcd-signer"), ServiceType: serviceType}
 	c.platform.Watch()
-	c.controllers = &control.Manager{World: c.world, Store: c.store, Authority: authority, KubeletUp: c.platform.KubeletUp}
+	c.controllers = &control.Manager{World: c.world, Store: c.store, Authority: authority, KubeletUp: c.platform.KubeletUp, Leader: c.platform.Leader}
+	c.vendor = &playbook.Vendor{Platform: c.platform, Inventory: func() ([]byte, error) { return os.ReadFile(c.Inventory()) }}
 
-	c.apiIdentity = pki.Identity{Name: openshift.APIHost, DNSNames: []string{openshift.APIHost, "localhost"}, IPs: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	var masters []string
-	var groups []openshift.Group
-	var release openshift.Release
-	for _, h := range c.hosts {
-		if h.role == master {
-			masters, release = append(masters, h.name), h.release
-			c.apiIdentity.DNSNames, c.apiIdentity.IPs = append(c.apiIdentity.DNSNames, h.name), append(c.apiIdentity.IPs, h.ip)
+	identity := pki.Identity{Name: openshift.APIHost, DNSNames: []string{openshift.APIHost, "localhost"}, IPs: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	for _, name := range c.Hosts(master) {
+		identity.DNSNames, identity.IPs = append(identity.DNSNames, name), append(identity.IPs, c.host(name).ip)
+	}
+	c.platform.Masters, c.platform.APIIdentity = c.Hosts(master), identity
+	if release := c.playbookHost().release; release.Bootstraps() {
+		c.platform.DeployDaemonSets(release)
+		for _, group := range c.groups() {
+			if err := c.platform.DefineGroup(release, group); err != nil {
+				return err
+			}
 		}
 	}
-	for _, role := range []string{master, infra, compute} {
-		groups = append(groups, c.group(role))
-	}
-	if err := c.platform.InstallComponents(release, groups, masters); err != nil {
-		return err
-	}
-	config := api.Config{Authority: authority, Identity: c.apiIdentity, Kubelets: c.platform}
-	config.Kubernetes, config.OpenShift = release.ServerVersions()
-	c.apiAddress, err = c.store.Serve(config)
+	c.apiAddress, err = c.world.Balance(c.platform.APIAddress)
 	return err
 }
 
-// route lets a host forward to the API under any of its names, and to nothing else.
+// route lets a host forward to the cluster's API and to each master's API and etcd, and to nothing else.
 func (c *Cluster) route(from *host, name string, port int) (address string, ok bool) {
+	if name == openshift.APIHost {
+		return c.platform.APIAddress(), port == openshift.APIPort
+	}
 	ip := net.ParseIP(name)
-	known := slices.Contains(c.apiIdentity.DNSNames, name) || slices.ContainsFunc(c.apiIdentity.IPs, ip.Equal)
 	local := name == "localhost" || ip.IsLoopback()
-	return c.apiAddress, known && port == openshift.APIPort && (!local || from.role == master)
+	i := slices.IndexFunc(c.hosts, func(h *host) bool {
+		return h.role == master && (h.name == name || h.ip.Equal(ip) || local && h == from)
+	})
+	if i < 0 {
+		return "", false
+	}
+	node := c.platform.Node(c.hosts[i].name)
+	if port == etcd.Port {
+		return node.Etcd.Address(), true
+	}
+	return node.API.Address(), port == openshift.APIPort
 }
 
 // Inventory returns the path of the cluster's Ansible inventory.
 func (c *Cluster) Inventory() string { return c.file("hosts") }
 
-// Kubeconfig returns the path of an administrator's kubeconfig that reaches the API directly.
+// Kubeconfig returns the path of an administrator's kubeconfig that reaches the API without SSH.
 func (c *Cluster) Kubeconfig() string { return c.file("kubeconfig") }
 
 func (c *Cluster) file(parts ...string) string { return filepath.Join(c.dir, filepath.Join(parts...)) }

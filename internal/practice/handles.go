@@ -12,6 +12,8 @@ import (
 
 	"nodelift/internal/practice/openshift"
 	"nodelift/internal/practice/pki"
+	"nodelift/internal/practice/shell"
+	"nodelift/internal/practice/sim"
 )
 
 // This file is what tests use to arrange a cluster and to look into it. Naming a
@@ -43,11 +45,19 @@ func (c *Cluster) Path(host, file string) string { return c.host(host).machine.F
 
 // Exec runs a script on a host as root, without SSH. An error includes the script's standard error.
 func (c *Cluster) Exec(ctx context.Context, host, script string) (stdout string, err error) {
+	return c.exec(ctx, host, script, shell.NoTerminal)
+}
+
+func (c *Cluster) exec(ctx context.Context, host, script string, terminal shell.Terminal) (stdout string, err error) {
 	// What the script leaves in the background must outlive ctx.
 	running, cancel := context.WithCancel(c.world.Context())
 	defer context.AfterFunc(ctx, cancel)()
 	var out, errOut strings.Builder
-	if err = c.host(host).machine.Shell.Session(running, true, nil, &out, &errOut).Script(script); err != nil {
+	session := c.host(host).machine.Shell.Session(running, terminal == shell.NoTerminal, nil, &out, &errOut)
+	if session.Terminal = terminal; terminal != shell.NoTerminal {
+		session.Stdin = strings.NewReader("")
+	}
+	if err = session.Script(script); err != nil {
 		err = fmt.Errorf("%s: %w: %s", host, err, strings.TrimSpace(errOut.String()))
 	}
 	return out.String(), err
@@ -135,11 +145,36 @@ func (c *Cluster) BlockSync(node string, blocked bool) {
 
 // Changes returns every mutating API request, service action, package transaction
 // and change of swap so far, in order, as "api: POST PATH STATUS" (a PATCH is
-// followed by its body) or "HOST: COMMAND". File edits show in the hosts' trees.
+// followed by its body), "HOST: COMMAND", "HOST: hook VARIABLE FILE", or "playbook: " and
+// a playbook's name or its oc command. File edits show in the hosts' trees.
 func (c *Cluster) Changes() []string { return c.world.Changes() }
 
 // Violations returns the harm done so far, and the commands and requests refused.
 func (c *Cluster) Violations() []string { return c.world.Violations() }
 
 // PeakUnavailable returns the most nodes that were cordoned or without a kubelet at one time.
+// The installer's cordon of masters before 3.9 does not count.
 func (c *Cluster) PeakUnavailable() int { return c.world.PeakUnavailable() }
+
+// StopEtcd stops a master's etcd member for good.
+func (c *Cluster) StopEtcd(master string) error { return c.platform.Node(master).StopEtcd() }
+
+// FillEtcd raises etcd's alarm NOSPACE, or clears it. Writes go on all the same.
+func (c *Cluster) FillEtcd(full bool) { c.platform.EtcdFull.Store(full) }
+
+// Call is an SSH command or an API request, and Fault what befalls it.
+type (
+	Call  = sim.Call
+	Fault = sim.Fault
+)
+
+// Drop closes the call's connection. Fail answers an API request with status 503. Before a call, either keeps it from taking effect.
+const (
+	Proceed = sim.Proceed
+	Drop    = sim.Drop
+	Fail    = sim.Fail
+)
+
+// Intercept has hook called before and after each call takes effect, concurrently and outside
+// any lock. A command's output is held back until after. A nil hook removes it.
+func (c *Cluster) Intercept(hook func(Call) Fault) { c.world.Intercept(hook) }

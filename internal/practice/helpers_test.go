@@ -47,8 +47,12 @@ func scenario(name string) practice.Scenario {
 }
 
 func tour(t *testing.T) rig {
+	return quick(t, scenario("tour"))
+}
+
+func quick(t *testing.T, s practice.Scenario) rig {
 	t.Parallel()
-	return start(t, scenario("tour"), practice.Options{Dir: t.TempDir(), Speed: 10})
+	return start(t, s, practice.Options{Dir: t.TempDir(), Speed: 10})
 }
 
 func start(t *testing.T, s practice.Scenario, o practice.Options) rig {

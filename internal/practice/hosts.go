@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -14,6 +15,7 @@ import (
 
 	"nodelift/internal/practice/machine"
 	"nodelift/internal/practice/openshift"
+	"nodelift/internal/practice/playbook"
 	"nodelift/internal/practice/sshd"
 )
 
@@ -36,10 +38,12 @@ type host struct {
 	server  *sshd.Server
 }
 
+func (h *host) isWorker() bool { return h.role == infra || h.role == compute }
+
 func (c *Cluster) planHosts() error {
 	s := c.scenario
-	if s.Masters < 1 || s.Infra < 1 {
-		return errors.New("a scenario needs a master and an infra node")
+	if s.Masters < 1 {
+		return errors.New("a scenario needs a master")
 	}
 	for _, kind := range []struct {
 		role, pattern, version string
@@ -51,8 +55,11 @@ func (c *Cluster) planHosts() error {
 		{compute, "node%02d", s.WorkerVersion, s.Compute},
 	} {
 		release, known := openshift.FindRelease(kind.version)
-		if !known || kind.role == master && !release.Bootstraps {
+		if !known {
 			return fmt.Errorf("the practice cluster has no %s of OpenShift %q", kind.role, kind.version)
+		}
+		if s.OlderPatch {
+			release = release.OldestPatch()
 		}
 		for i := range kind.count {
 			n := len(c.hosts)
@@ -72,16 +79,27 @@ func (c *Cluster) group(role string) openshift.Group {
 	return openshift.Group{Role: role, KubeletArguments: c.scenario.KubeletArguments}
 }
 
+func (c *Cluster) groups() (groups []openshift.GroupDefinition) {
+	for _, role := range []string{master, infra, compute} {
+		groups = append(groups, c.group(role).Definition())
+	}
+	return groups
+}
+
+func (c *Cluster) playbookHost() *host { return c.hosts[c.scenario.LoadBalancers] }
+
 func (c *Cluster) startHosts(key ssh.PublicKey, seed uint64) error {
 	s := c.scenario
-	catalog, random := openshift.Catalog(c.platform.ServiceType), rand.New(rand.NewPCG(seed, 0))
+	catalog := openshift.Catalog(c.platform.ServiceType)
 	var all errgroup.Group
 	all.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for _, h := range c.hosts {
-		spec := machine.Spec{Name: h.name, IP: h.ip, MemoryGiB: memoryGiB, Catalog: catalog, Swap: s.Swap && (h.role == infra || h.role == compute)}
-		syncDelay := s.MinSyncDelay + time.Duration(random.Float64()*float64(s.MaxSyncDelay-s.MinSyncDelay))
+	for i, h := range c.hosts {
+		spec := machine.Spec{
+			Name: h.name, IP: h.ip, MemoryGiB: memoryGiB, Catalog: catalog, Published: openshift.Published,
+			Swap: s.Swap && h.isWorker() || s.MasterSwap && h.role == master,
+		}
 		all.Go(func() (err error) {
-			if err = c.buildHost(h, spec, syncDelay); err == nil {
+			if err = c.buildHost(h, spec, rand.New(rand.NewPCG(seed, uint64(i)))); err == nil {
 				h.server, err = sshd.Listen(c.world, sshd.Config{
 					Host: h.name, Shell: h.machine.Shell, Authorized: key,
 					Route: func(name string, port int) (string, bool) { return c.route(h, name, port) },
@@ -93,26 +111,52 @@ func (c *Cluster) startHosts(key ssh.PublicKey, seed uint64) error {
 	return all.Wait()
 }
 
-func (c *Cluster) buildHost(h *host, spec machine.Spec, syncDelay time.Duration) (err error) {
-	dir := c.file("fs", h.name)
+func (c *Cluster) buildHost(h *host, spec machine.Spec, random *rand.Rand) (err error) {
+	s, dir := c.scenario, c.file("fs", h.name)
 	if err = os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	if h.machine, err = machine.New(c.world, dir, spec); err != nil || h.role == balancer {
 		return err
 	}
-	target, _ := openshift.FindRelease(c.scenario.Target) // planHosts has checked it
-	repos := []string{machine.BaseRepo, h.release.Repo()}
-	if target != h.release {
-		repos = append(repos, target.Repo())
+	atomic := slices.Contains(s.Atomic, h.name)
+	if atomic {
+		err = h.machine.Files.Put("/run/ostree-booted", "", 0o644)
 	}
-	node, err := c.platform.Install(h.machine, h.release, c.group(h.role))
-	if err = errors.Join(err, h.machine.EnableRepos(repos...)); err != nil {
+	node, failed := c.platform.Install(h.machine, h.release, c.group(h.role), atomic || slices.Contains(s.Containerized, h.name))
+	if err = errors.Join(err, failed, c.arrange(h, node, random)); err != nil {
 		return err
 	}
-	node.SyncDelay = syncDelay
-	if err = node.Boot(c.world.Context(), h.release); err == nil {
-		c.world.Go(node.RunSyncPod)
+	err = node.Boot(c.world.Context(), h.release)
+	if err != nil && s.StrandedFrom != "" && h.role == master {
+		before, _ := openshift.FindRelease(s.StrandedFrom)
+		return node.Strand(c.world.Context(), before)
+	}
+	return err
+}
+
+// arrange gives a host what is particular to the scenario, before it boots.
+func (c *Cluster) arrange(h *host, node *openshift.Node, random *rand.Rand) (err error) {
+	s := c.scenario
+	node.SyncDelay = s.MinSyncDelay + time.Duration(random.Float64()*float64(s.MaxSyncDelay-s.MinSyncDelay))
+	if h.isWorker() {
+		node.StaleConfig.Store(s.StaleConfig)
+		if s.StaleAnnotations {
+			node.LeaveAnnotation(c.group(h.role), random.IntN(2) == 0)
+		}
+		if s.Strangers {
+			node.AttractStrangers(random.Uint32())
+		}
+		return nil
+	}
+	if h == c.playbookHost() {
+		c.vendor.Install(h.machine)
+	}
+	if s.CustomPolicy {
+		err = h.machine.Files.WriteFile(openshift.PolicyFile, h.release.CustomPolicy(), 0o644)
+	}
+	if s.CachedVersion {
+		err = errors.Join(err, playbook.CacheVersion(node, h.release))
 	}
 	return err
 }

@@ -1,7 +1,9 @@
 package practice
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"nodelift/internal/practice/openshift"
@@ -15,6 +17,9 @@ func (c *Cluster) inventoryText() string {
 		if h.role == balancer {
 			fmt.Fprintln(&balancers, line)
 			continue
+		}
+		if slices.Contains(c.scenario.Containerized, h.name) {
+			line += " containerized=true"
 		}
 		fmt.Fprintf(&nodes, "%s openshift_node_group_name=%s\n", line, c.group(h.role).Name())
 		if h.role == master {
@@ -31,7 +36,15 @@ func (c *Cluster) inventoryText() string {
 		"openshift_release=" + c.scenario.Target,
 		"openshift_master_cluster_hostname=" + openshift.APIHost,
 		"nodelift_settle=200ms",
+		"nodelift_playbook_host=" + c.playbookHost().name,
 	}, c.scenario.Variables...)
+	if len(c.scenario.KubeletArguments) > 0 {
+		var groups strings.Builder
+		encoder := json.NewEncoder(&groups)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(c.groups()) // plain strings cannot fail
+		variables = append(variables, "openshift_node_groups="+strings.TrimSpace(groups.String()))
+	}
 	return fmt.Sprintf(`# The practice cluster %q. Its hosts answer only while it is being served.
 
 [OSEv3:children]

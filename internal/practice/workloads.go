@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"nodelift/internal/practice/api"
 	"nodelift/internal/practice/sim"
 )
 
@@ -30,7 +31,7 @@ type Workload struct {
 	Kind            Kind
 	Namespace, Name string
 	Replicas        int
-	// Infra runs it on infra nodes instead of compute nodes.
+	// Infra runs it on infra nodes instead of compute nodes, if there are any.
 	Infra bool
 	// Customize may change the pods.
 	Customize func(*corev1.PodTemplateSpec)
@@ -48,7 +49,7 @@ func (c *Cluster) addWorkloads() (err error) {
 		t.Spec.HostNetwork, t.Spec.Containers[0].Ports = true, []corev1.ContainerPort{{ContainerPort: 443, HostPort: 443}}
 	}
 	for _, w := range []Workload{
-		{Kind: DeploymentConfig, Namespace: "default", Name: "router", Replicas: s.Infra, Infra: true, Customize: router},
+		{Kind: DeploymentConfig, Namespace: "default", Name: "router", Replicas: max(1, s.Infra), Infra: true, Customize: router},
 		{Kind: DeploymentConfig, Namespace: "default", Name: "docker-registry", Replicas: 1, Infra: true},
 		{Kind: ReplicaSet, Namespace: "shop", Name: "frontend", Replicas: max(3, s.Compute)},
 		{Kind: DeploymentConfig, Namespace: "shop", Name: "checkout", Replicas: max(2, s.Compute/2)},
@@ -61,11 +62,41 @@ func (c *Cluster) addWorkloads() (err error) {
 		err = errors.Join(err, c.createBudget(Budget{Namespace: "default", Name: "router", App: "router", MinAvailable: "1"}))
 	}
 	if s.Compute > 1 {
-		err = errors.Join(err,
-			c.createBudget(Budget{Namespace: "shop", Name: "frontend", App: "frontend", MaxUnavailable: "50%"}),
+		frontend := Budget{Namespace: "shop", Name: "frontend", App: "frontend", MaxUnavailable: "50%"}
+		if c.playbookHost().release.Number < 7 { // which brought maxUnavailable
+			frontend.MinAvailable, frontend.MaxUnavailable = "50%", ""
+		}
+		err = errors.Join(err, c.createBudget(frontend),
 			c.createBudget(Budget{Namespace: "shop", Name: "orders-db", App: "orders-db", MinAvailable: "1"}))
 	}
+	if s.Obstacles {
+		err = errors.Join(err, c.createObstacles())
+	}
 	return errors.Join(err, c.createFinishedBuild())
+}
+
+func (c *Cluster) createObstacles() error {
+	scratch := func(t *corev1.PodTemplateSpec) { t.Spec.Volumes = emptyDir("scratch") }
+	bare := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "debug"}, Spec: podSpec("debug"), Status: corev1.PodStatus{Phase: corev1.PodPending}}
+	bare.Spec.NodeName = c.Hosts(compute)[0]
+	_, err := c.store.Pods.Create(bare)
+	return errors.Join(err,
+		c.createWorkload(Workload{Namespace: "shop", Name: "cache", Replicas: 1, Customize: scratch}),
+		c.createWorkload(Workload{Namespace: "shop", Name: "payments", Replicas: 2}),
+		c.createBudget(Budget{Namespace: "shop", Name: "payments", App: "payments", MinAvailable: "2"}))
+}
+
+// forgetOwners makes an old cluster's stateful pods date from before owner references: only their annotation names a controller.
+func (c *Cluster) forgetOwners() {
+	for _, pod := range c.store.Pods.List() {
+		if c.playbookHost().release.Number <= 7 && api.OwnerOf(pod).Kind == "StatefulSet" {
+			c.store.Pods.Edit(pod.Namespace, pod.Name, func(pod *corev1.Pod) { pod.OwnerReferences = nil })
+		}
+	}
+}
+
+func emptyDir(name string) []corev1.Volume {
+	return []corev1.Volume{{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 }
 
 func podSpec(name string) corev1.PodSpec {
@@ -82,7 +113,7 @@ func podSpec(name string) corev1.PodSpec {
 
 func (c *Cluster) createWorkload(w Workload) (err error) {
 	role := compute
-	if w.Infra {
+	if w.Infra && c.scenario.Infra > 0 {
 		role = infra
 	}
 	meta, replicas := metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}, new(int32(w.Replicas))
@@ -141,7 +172,7 @@ func (c *Cluster) createFinishedBuild() error {
 		Status: corev1.PodStatus{Phase: corev1.PodSucceeded},
 	}
 	pod.Spec.NodeName = c.hosts[len(c.hosts)-1].name
-	pod.Spec.Volumes = []corev1.Volume{{Name: "buildworkdir", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+	pod.Spec.Volumes = emptyDir("buildworkdir")
 	_, err := c.store.Pods.Create(pod)
 	return err
 }

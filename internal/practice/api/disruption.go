@@ -35,9 +35,7 @@ func (s *Store) budgetStatus(budget *policy.PodDisruptionBudget) policy.PodDisru
 		if PodReady(pod) {
 			healthy++
 		}
-		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-			owners[owner.UID] = true
-		}
+		owners[OwnerOf(pod).UID] = true
 	}
 	for _, controller := range s.Controllers() {
 		if owners[controller.GetUID()] {
@@ -109,6 +107,22 @@ func (s *Store) disrupt(namespace, name string, options *metav1.DeleteOptions, e
 		s.refreshBudget(budget)
 	}
 	return deleted, err
+}
+
+// Evict deletes a pod if its budget allows.
+func (s *Store) Evict(pod *corev1.Pod) error {
+	_, err := s.disrupt(pod.Namespace, pod.Name, metav1.NewPreconditionDeleteOptions(string(pod.UID)), true)
+	return err
+}
+
+// Drainable returns the pods on a node that a drain removes.
+func (s *Store) Drainable(node string) (pods []*corev1.Pod) {
+	for _, pod := range s.Pods.List() {
+		if pod.Spec.NodeName == node && pod.Annotations[corev1.MirrorPodAnnotationKey] == "" && OwnerOf(pod).Kind != "DaemonSet" {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
 }
 
 func budgetExhausted(name string, status policy.PodDisruptionBudgetStatus) error {

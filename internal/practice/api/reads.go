@@ -189,7 +189,7 @@ func (s *server) podLog(r request) (any, error) {
 	if err := s.Kubelets.Healthz(pod.Spec.NodeName); err != nil {
 		return nil, statusError(http.StatusInternalServerError, err.Error())
 	}
-	lines := s.Kubelets.Log(pod)
+	lines := s.Kubelets.Log(pod, r.URL.Query().Get("previous") == "true")
 	count, err := number(r, "tailLines", uint64(len(lines)))
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func (s *server) route() {
 	s.handle("POST "+pods, create(s.Pods, func(pod *corev1.Pod) { pod.Status = corev1.PodStatus{Phase: corev1.PodPending} }))
 	s.handle("DELETE "+pods+"/{name}", s.removePod)
 	s.handle("POST "+pods+"/{name}/eviction", s.evictPod)
-	s.handle("GET "+pods+"/{name}/log", s.podLog, "tailLines", "container", "limitBytes")
+	s.handle("GET "+pods+"/{name}/log", s.podLog, "tailLines", "container", "limitBytes", "previous")
 	s.resources["v1"] = append(s.resources["v1"], metav1.APIResource{
 		Name: "pods/eviction", Namespaced: true, Group: "policy", Version: "v1beta1", Kind: "Eviction", Verbs: []string{"create"},
 	})
@@ -46,8 +46,8 @@ func (s *server) route() {
 	serveReads(s, s.Volumes, clusterScoped)
 	serveReads(s, s.Claims, namespaced)
 	serveReads(s, s.DaemonSets, namespaced)
-	serveReads(s, s.ReplicaSets, namespaced)
-	serveReads(s, s.StatefulSets, namespaced)
+	serveMoved(s, s.ReplicaSets)
+	serveMoved(s, s.StatefulSets)
 	serveReads(s, s.ReplicationControllers, namespaced)
 
 	s.routeDiscovery()
@@ -62,8 +62,10 @@ func groupPath(groupVersion string) string {
 }
 
 func (s *server) routeDiscovery() {
+	for _, path := range []string{"/healthz", "/healthz/ready", "/healthz/etcd"} {
+		s.handleAnonymous("GET "+path, func(request) (any, error) { return "ok", s.Storage() })
+	}
 	answers := map[string]any{
-		"/healthz": "ok", "/healthz/ready": "ok", "/healthz/etcd": "ok",
 		"/version": s.Kubernetes, "/version/openshift": s.OpenShift,
 		"/api": metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}},
 	}
@@ -86,12 +88,13 @@ func (s *server) routeDiscovery() {
 	}
 }
 
-// laterPaths came after Kubernetes 1.10. A client may ask for them to find that out.
+// laterPaths came after Kubernetes 1.11. A client may ask for them to find that out.
 var laterPaths = []string{"/apis/policy/v1", "/apis/certificates.k8s.io/v1", "/apis/coordination.k8s.io", "/readyz", "/livez", "/openapi"}
 
 func (s *server) unknown(r request) (any, error) {
 	err := statusError(http.StatusNotFound, "the server could not find the requested resource")
-	if slices.ContainsFunc(laterPaths, func(path string) bool { return strings.HasPrefix(r.URL.Path+"/", path+"/") }) {
+	under := func(path string) bool { return strings.HasPrefix(r.URL.Path+"/", path+"/") }
+	if slices.ContainsFunc(laterPaths, under) || s.Minor < appsV1Since && under("/apis/apps/v1") {
 		return nil, err
 	}
 	return nil, refusal{err}

@@ -2,19 +2,15 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"log"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"nodelift/internal/practice/pki"
+	"nodelift/internal/practice/sim"
 )
 
 // AdminGroup is the group whose certificates may do everything. Others may only read health and versions.
@@ -34,7 +31,7 @@ type Kubelets interface {
 	// Healthz returns why a node's kubelet cannot be reached, if it cannot.
 	Healthz(node string) error
 	// Log returns the lines that a pod has printed, each with its newline.
-	Log(pod *corev1.Pod) []string
+	Log(pod *corev1.Pod, previous bool) []string
 }
 
 // Config is what a server says about itself, and whom it trusts.
@@ -42,7 +39,11 @@ type Config struct {
 	Authority             *pki.Authority
 	Identity              pki.Identity
 	Kubernetes, OpenShift version.Info
-	Kubelets              Kubelets
+	// Minor is that of Kubernetes.
+	Minor    int
+	Kubelets Kubelets
+	// Storage returns why etcd is of no use, if it is not.
+	Storage func() error
 }
 
 type server struct {
@@ -52,30 +53,11 @@ type server struct {
 	resources map[string][]metav1.APIResource // by group version
 }
 
-// Serve answers on loopback until the world ends, and returns the address.
-func (s *Store) Serve(config Config) (string, error) {
-	certificate, err := tls.X509KeyPair(config.Authority.Issue(config.Identity, x509.ExtKeyUsageServerAuth))
-	if err != nil {
-		return "", err
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
+// Serve answers on loopback until ctx ends, and returns the address.
+func (s *Store) Serve(ctx context.Context, config Config) (string, error) {
 	handler := &server{Store: s, Config: config, mux: http.NewServeMux(), resources: map[string][]metav1.APIResource{}}
 	handler.route()
-	web := &http.Server{
-		Handler:           handler.mux,
-		ErrorLog:          log.New(io.Discard, "", 0), // it shares a terminal with the UI
-		ReadHeaderTimeout: time.Minute,
-		TLSConfig: &tls.Config{
-			Certificates: []tls.Certificate{certificate},
-			ClientAuth:   tls.VerifyClientCertIfGiven, ClientCAs: config.Authority.Pool,
-		},
-	}
-	context.AfterFunc(s.world.Context(), func() { web.Close() })
-	s.world.Go(func() { _ = web.ServeTLS(listener, "", "") }) // ends only through Close
-	return listener.Addr().String(), nil
+	return s.world.ServeHTTPS(ctx, config.Authority.ServerTLS(config.Identity), handler.mux)
 }
 
 // request is an HTTP request whose body has been read.
@@ -145,22 +127,47 @@ func (s *server) handleAnonymous(pattern string, h handler) {
 		var answer any
 		var err error
 		if r.body, err = io.ReadAll(http.MaxBytesReader(w, raw.Body, maxBody)); err == nil {
+			err = s.intercept(r, false)
+		}
+		if err == nil {
 			answer, err = h(r)
+			s.record(r, err)
+			err = cmp.Or(s.intercept(r, true), err)
 		}
-		code := http.StatusOK
 		if err != nil {
-			status := statusOf(err)
-			answer, code = status, int(status.Code)
-		} else if r.Method == http.MethodPost {
-			code = http.StatusCreated
+			answer = statusOf(err)
 		}
-		s.record(r, code, err)
-		respond(w, code, answer)
+		respond(w, r.code(err), answer)
 	})
 }
 
-func (s *server) record(r request, code int, err error) {
-	line := fmt.Sprintf("%s %s %d", r.Method, r.URL.Path, code)
+func (r request) code(err error) int {
+	switch {
+	case err != nil:
+		return int(statusOf(err).Code)
+	case r.Method == http.MethodPost:
+		return http.StatusCreated
+	}
+	return http.StatusOK
+}
+
+func (s *server) intercept(r request, after bool) error {
+	hook := s.world.Hook()
+	if hook == nil {
+		return nil
+	}
+	fault := hook(sim.Call{What: r.Method + " " + r.URL.Path, After: after})
+	if fault == sim.Drop {
+		sim.HangUp(r.Request)
+	}
+	if fault == sim.Fail {
+		return statusError(http.StatusServiceUnavailable, "the server is currently unable to handle the request")
+	}
+	return nil
+}
+
+func (s *server) record(r request, err error) {
+	line := fmt.Sprintf("%s %s %d", r.Method, r.URL.Path, r.code(err))
 	if _, refused := errors.AsType[refusal](err); refused {
 		s.world.Violationf("api", "refused %s: %v", line, err)
 	}

@@ -1,8 +1,9 @@
-// Package api is a small Kubernetes 1.10 API server: its objects, and the HTTPS
-// requests that an upgrade needs.
+// Package api is a small API server of Kubernetes 1.6 to 1.11: its objects, and the
+// HTTPS requests that an upgrade needs.
 package api
 
 import (
+	"encoding/json"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -59,8 +60,18 @@ func NewStore(world *sim.World) *Store {
 
 		world: world,
 	}
-	s.Nodes.OnUpdate(func(_, node *corev1.Node) { world.SetOutage(node.Name, sim.Cordoned, node.Spec.Unschedulable) })
+	s.Nodes.OnUpdate(func(old, node *corev1.Node) {
+		if old.Spec.Unschedulable != node.Spec.Unschedulable {
+			world.SetOutage(node.Name, sim.Cordoned, node.Spec.Unschedulable)
+		}
+	})
 	return s
+}
+
+// Dump returns the main objects as JSON, which stands in for etcd's database.
+func (s *Store) Dump() []byte {
+	data, _ := json.Marshal([]any{s.Nodes.List(), s.Pods.List(), s.ConfigMaps.List()}) // they are made for it
+	return data
 }
 
 // Controller is what the kinds that keep a number of pods have in common.

@@ -37,6 +37,8 @@ type Manager struct {
 	Authority *pki.Authority
 	// KubeletUp reports whether a node has a kubelet that is in touch with the API.
 	KubeletUp func(node string) bool
+	// Leader returns the Kubernetes minor of the controllers that run, or 0 if none do.
+	Leader func() int
 
 	mu       sync.Mutex
 	settling bool
@@ -72,10 +74,16 @@ func (m *Manager) Settle(change func() error) error {
 	return nil
 }
 
+// reconcile does only the kubelets' part while no master's controllers run.
 func (m *Manager) reconcile() {
+	minor := m.Leader()
+	if minor == 0 {
+		m.runPods()
+		return
+	}
 	m.markSilentNodes()
 	m.signRequests()
-	m.createPods()
+	m.createPods(minor)
 	m.schedule()
 	m.runPods()
 	m.Store.RefreshBudgets()
@@ -88,13 +96,16 @@ func (m *Manager) markSilentNodes() {
 		if ready == nil || ready.Status == corev1.ConditionUnknown || time.Since(ready.LastHeartbeatTime.Time) < grace || m.KubeletUp(node.Name) {
 			continue
 		}
-		m.Store.Nodes.Edit("", node.Name, func(n *corev1.Node) {
-			for i := range n.Status.Conditions {
-				c := &n.Status.Conditions[i]
-				c.Status, c.LastTransitionTime = corev1.ConditionUnknown, api.Now()
-				c.Reason, c.Message = "NodeStatusUnknown", "Kubelet stopped posting node status."
-			}
-		})
+		m.Store.Nodes.Edit("", node.Name, MarkSilent)
+	}
+}
+
+// MarkSilent gives a node the conditions of one whose kubelet has stopped reporting.
+func MarkSilent(node *corev1.Node) {
+	for i := range node.Status.Conditions {
+		c := &node.Status.Conditions[i]
+		c.Status, c.LastTransitionTime = corev1.ConditionUnknown, api.Now()
+		c.Reason, c.Message = "NodeStatusUnknown", "Kubelet stopped posting node status."
 	}
 }
 

@@ -16,15 +16,15 @@ const (
 	terminationTime = 350 * time.Millisecond
 )
 
-func (m *Manager) createPods() {
+func (m *Manager) createPods(minor int) {
 	owned := map[types.UID][]*corev1.Pod{}
 	for _, pod := range m.Store.Pods.List() {
-		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		if owner := api.OwnerOf(pod); owner.UID != "" {
 			owned[owner.UID] = append(owned[owner.UID], pod)
 		}
 	}
 	for _, controller := range m.Store.Controllers() {
-		m.replenish(controller, owned[controller.GetUID()])
+		m.replenish(minor, controller, owned[controller.GetUID()])
 	}
 	for _, set := range m.Store.DaemonSets.List() {
 		served := map[string]bool{}
@@ -33,17 +33,17 @@ func (m *Manager) createPods() {
 		}
 		for _, node := range m.Store.Nodes.List() {
 			if !served[node.Name] {
-				m.createPod(set, &set.Spec.Template, "", node.Name)
+				m.createPod(minor, set, &set.Spec.Template, "", node.Name)
 			}
 		}
 	}
 }
 
-func (m *Manager) replenish(controller api.Controller, pods []*corev1.Pod) {
+func (m *Manager) replenish(minor int, controller api.Controller, pods []*corev1.Pod) {
 	if controller.GetObjectKind().GroupVersionKind().Kind == "StatefulSet" {
 		// A member comes back under its name, so only once the old one is gone.
 		for i := 0; len(pods) < controller.Replicas && i < controller.Replicas; i++ {
-			m.createPod(controller, controller.Template, fmt.Sprintf("%s-%d", controller.GetName(), i), "")
+			m.createPod(minor, controller, controller.Template, fmt.Sprintf("%s-%d", controller.GetName(), i), "")
 		}
 		return
 	}
@@ -54,14 +54,14 @@ func (m *Manager) replenish(controller api.Controller, pods []*corev1.Pod) {
 		}
 	}
 	for range missing {
-		m.createPod(controller, controller.Template, "", "")
+		m.createPod(minor, controller, controller.Template, "", "")
 	}
 }
 
-func (m *Manager) createPod(owner api.Object, template *corev1.PodTemplateSpec, name, node string) {
-	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
+func (m *Manager) createPod(minor int, owner api.Object, template *corev1.PodTemplateSpec, name, node string) {
+	pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: template.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
 	pod.Namespace, pod.Name, pod.GenerateName, pod.Spec.NodeName = owner.GetNamespace(), name, owner.GetName()+"-", node
-	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())}
+	api.SetOwner(pod, owner, minor)
 	_, _ = m.Store.Pods.Create(pod) // fails only for a name that is still in use
 }
 

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"bytes"
 	"context"
 	"strings"
 	"sync"
@@ -10,7 +9,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"nodelift/internal/practice/shell"
-	"nodelift/internal/practice/sim"
 )
 
 // Service is what a program can know of the service that runs it.
@@ -52,7 +50,7 @@ func (m *Machine) runOnce(ctx context.Context, u *unit) error {
 			u.enter("active", "running")
 		}
 	})
-	log := &journalWriter{journal: &u.journal}
+	log := u.journal.Writer()
 	p := m.Shell.Session(context.WithValue(ctx, serviceKey{}, Service{pid, ready}), true, nil, log, log)
 	p.FS.Dir = d.get("WorkingDirectory", "/")
 	if err := m.loadEnvironment(d, p); err != nil {
@@ -63,6 +61,7 @@ func (m *Machine) runOnce(ctx context.Context, u *unit) error {
 		const chdirFailed = 200
 		return p.Failf(chdirFailed, "Failed at step CHDIR spawning %s: No such file or directory", d.get("ExecStart", ""))
 	}
+	defer m.runStopPost(*p, d)
 	for _, line := range d.list("ExecStartPre") {
 		if err := runExecLine(p, line); err != nil {
 			return err
@@ -72,6 +71,15 @@ func (m *Machine) runOnce(ctx context.Context, u *unit) error {
 		ready()
 	}
 	return runExecLine(p, d.get("ExecStart", ""))
+}
+
+func (m *Machine) runStopPost(p shell.Process, d definition) {
+	p.Context = m.World.Context()
+	for _, line := range d.list("ExecStopPost") {
+		if runExecLine(&p, line) != nil {
+			return
+		}
+	}
 }
 
 func (m *Machine) loadEnvironment(d definition, p *shell.Process) error {
@@ -112,24 +120,4 @@ func isOneCommand(line string) bool {
 		}
 	}
 	return true
-}
-
-type journalWriter struct {
-	mu      sync.Mutex
-	journal *sim.Lines
-	partial []byte
-}
-
-func (w *journalWriter) Write(data []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.partial = append(w.partial, data...)
-	for {
-		line, rest, complete := bytes.Cut(w.partial, []byte("\n"))
-		if !complete {
-			return len(data), nil
-		}
-		w.journal.Addf("%s", line)
-		w.partial = rest
-	}
 }

@@ -36,6 +36,8 @@ type Spec struct {
 	Swap      bool
 	// Catalog is all that the repositories hold, whether or not they are enabled here.
 	Catalog []Package
+	// Published reports whether a registry has an image.
+	Published func(image string) bool
 }
 
 // Machine is one host.
@@ -45,6 +47,8 @@ type Machine struct {
 	Files  tree.FS
 	Shell  *shell.Shell
 	Booted time.Time
+	// RunImage runs the program of a container image. Set it before anything runs.
+	RunImage func(p *shell.Process, image string) error
 
 	lastPID atomic.Int32
 	yumLock sync.Mutex
@@ -61,13 +65,15 @@ func New(world *sim.World, dir string, spec Spec) (*Machine, error) {
 		"systemctl":  m.systemctl,
 		"journalctl": shell.WithOptions("u|unit= no-pager q|quiet o|output= n|lines= since=", 0, m.journalctl),
 		"rpm":        shell.WithOptions("q|query a|all quiet qf= queryformat=", 0, m.rpm),
-		"yum":        shell.WithOptions("q|quiet y|assumeyes showduplicates downloadonly disableexcludes=", 1, m.yum),
+		"yum":        shell.WithOptions("q|quiet y|assumeyes showduplicates downloadonly disableexcludes= setopt=", 1, m.yum),
 		"swapoff":    shell.WithOptions("a|all", 0, m.swapoff),
 		"swapon":     shell.WithOptions("a|all s|summary", 0, m.swapon),
 		"hostname":   shell.WithOptions("f|fqdn s|short I|all-ip-addresses", 0, m.hostname),
 		"uname":      shell.WithOptions("s n r m", 0, m.uname),
 		"df":         shell.WithOptions("P k i", 1, df),
-		"docker":     shell.WithOptions("f|format=", 1, m.docker),
+		"docker":     shell.WithOptions("f|format= q rm name=", 1, m.docker),
+		"skopeo":     shell.WithOptions("", 2, m.skopeo),
+		"dbus-send":  shell.WithOptions("system dest=", 2, m.dbusSend),
 
 		"selinuxenabled": func(*shell.Process) error { return nil },
 		"setsebool":      shell.WithOptions("P", 2, setsebool),
@@ -105,7 +111,7 @@ func (m *Machine) writeSystemFiles() error {
 		"/proc/sys/kernel/random/boot_id": sim.UUID() + "\n",
 	})
 	var err error
-	for _, dir := range []string{"/tmp", "/run", "/usr/sbin", "/usr/local/bin", "/etc/systemd/system", "/etc/tmpfiles.d"} {
+	for _, dir := range []string{"/tmp", "/run", "/usr/sbin", "/usr/local/bin", "/etc/systemd/system", "/etc/tmpfiles.d", "/etc/dnsmasq.d", "/home/" + tree.Login} {
 		err = errors.Join(err, m.Files.MkdirAll(dir))
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {

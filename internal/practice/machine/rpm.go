@@ -83,6 +83,9 @@ func (m *Machine) installed() packageSet {
 	return set
 }
 
+// Installed returns the version of a package, or "".
+func (m *Machine) Installed(name string) string { return m.installed()[name].Version }
+
 // Preinstall installs packages as if that had been done before the machine booted.
 func (m *Machine) Preinstall(packages []Package) error {
 	return m.commit(nil, packages, m.Booted)

@@ -148,3 +148,6 @@ func (u *unit) noteFailure(err error) {
 		u.journal.Addf("%s failed.", u.name)
 	}
 }
+
+// Stop stops a service, without that counting among the changes.
+func (m *Machine) Stop(name string) error { return m.stop(m.World.Context(), name) }

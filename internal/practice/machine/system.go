@@ -4,12 +4,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"nodelift/internal/practice/shell"
 )
-
-const pullTime = 300 * time.Millisecond
 
 func (m *Machine) hostname(p *shell.Process, o shell.Options) error {
 	switch name := m.Hostname(); {
@@ -59,26 +56,13 @@ func df(p *shell.Process, o shell.Options) error {
 	return nil
 }
 
-// DockerDown is what a client says when it cannot reach docker.
-const DockerDown = "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
-
-func (m *Machine) docker(p *shell.Process, o shell.Options) error {
-	switch verb := o.Operands[0]; {
-	case !p.FS.Root:
-		return p.Failf(1, "Got permission denied while trying to connect to the Docker daemon socket at unix:///var/run/docker.sock")
-	case !m.Active("docker"):
-		return p.Failf(1, DockerDown)
-	case verb == "version" && o.Get("f", "") == "{{.Server.Version}}":
-		p.Linef(DockerVersion)
-	case verb == "version" && !o.Has("f"):
-		p.Linef("Client:\n Version:         %s\n\nServer:\n Version:         %[1]s", DockerVersion)
-	case verb == "pull" && len(o.Operands) == 2:
-		if err := m.World.Pause(p.Context, pullTime); err != nil {
-			return err
-		}
-		p.Linef("Status: Downloaded newer image for %s", o.Operands[1])
-	default:
-		return shell.Refusef("anything but pull and version")
+func (m *Machine) dbusSend(p *shell.Process, o shell.Options) error {
+	const dnsmasq = "uk.org.thekelleys.dnsmasq"
+	if !o.Has("system") || o.Get("dest", "") != dnsmasq || o.Operands[1] != "uk.org.thekelleys.SetDomainServers" {
+		return shell.Refusef("anything but setting dnsmasq's servers")
+	}
+	if !m.Active("dnsmasq") {
+		return p.Failf(1, "Error org.freedesktop.DBus.Error.ServiceUnknown: The name %s was not provided by any .service files", dnsmasq)
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ func (t transaction) resolve(p *shell.Process, k Package) (more []Package, err e
 		}
 	}
 	for _, dependent := range t.installed.sorted() {
-		if slices.Contains(dependent.Requires, k.Name) && t.find(dependent.Name, k.Repo) >= 0 {
+		if slices.Contains(dependent.Requires, k.Name) && k.Repo != BaseRepo && t.find(dependent.Name, k) >= 0 {
 			needed = append(needed, dependent.Name)
 		}
 	}
@@ -67,7 +67,7 @@ func (t transaction) resolve(p *shell.Process, k Package) (more []Package, err e
 		if _, coming := t.added[name]; coming || present && (have.Version == k.Version || have.Repo == BaseRepo) {
 			continue
 		}
-		i := t.find(name, k.Repo)
+		i := t.find(name, k)
 		if i < 0 {
 			return nil, p.Failf(1, "Error: Package: %s (%s)\n           Requires: %s = %s", k, k.Repo, name, k.edition())
 		}
@@ -77,8 +77,22 @@ func (t transaction) resolve(p *shell.Process, k Package) (more []Package, err e
 	return more, nil
 }
 
-func (t transaction) find(name, repo string) int {
-	return slices.IndexFunc(t.available, func(k Package) bool { return k.Name == name && k.Repo == repo })
+// find returns the package of that name that goes with another.
+func (t transaction) find(name string, with Package) int {
+	return slices.IndexFunc(t.available, func(k Package) bool { return k.Name == name && (k.Version == with.Version || k.Repo == BaseRepo) })
+}
+
+// update is install, for those of the packages that are installed.
+func (t transaction) update(p *shell.Process, specs []string) error {
+	if len(specs) == 0 {
+		return shell.Refusef("updating everything")
+	}
+	t.available = slices.DeleteFunc(t.available, func(k Package) bool { return k.matchesAny(specs) && t.installed[k.Name].Name == "" })
+	if !slices.ContainsFunc(t.available, func(k Package) bool { return k.matchesAny(specs) }) {
+		p.Linef("No packages marked for update")
+		return nil
+	}
+	return t.install(p, specs)
 }
 
 // remove takes along whatever requires the named packages.

@@ -20,13 +20,26 @@ const (
 	transactionTime = 400 * time.Millisecond
 )
 
-// EnableRepos writes a repository file that enables the named repositories.
+// EnableRepos adds repositories to those that are enabled.
 func (m *Machine) EnableRepos(names ...string) error {
-	var text strings.Builder
+	const file = yumRepos + "redhat.repo"
+	text, enabled := m.Files.Text(file), m.enabledRepos()
 	for _, name := range names {
-		fmt.Fprintf(&text, "[%s]\nname = %[1]s\nenabled = 1\n\n", name)
+		if !slices.Contains(enabled, name) {
+			text, enabled = text+fmt.Sprintf("[%s]\nname = %[1]s\nenabled = 1\n\n", name), append(enabled, name)
+		}
 	}
-	return m.Files.Put(yumRepos+"redhat.repo", text.String(), 0o644)
+	return m.Files.Put(file, text, 0o644)
+}
+
+// Offered returns the newest version in the repositories that matches spec, excluded or not, or "".
+func (m *Machine) Offered(spec string) (version string) {
+	for _, k := range m.visible(nil) {
+		if k.matches(spec) {
+			version = k.Version
+		}
+	}
+	return version
 }
 
 func (m *Machine) enabledRepos() (names []string) {
@@ -59,10 +72,14 @@ func (m *Machine) SetExcludes(patterns []string) error {
 
 // available returns what yum can see, oldest first.
 func (m *Machine) available(o shell.Options) []Package {
-	repos, excludes := m.enabledRepos(), m.Excludes()
 	if lifted := o.Get("disableexcludes", ""); lifted == "all" || lifted == "main" {
-		excludes = nil
+		return m.visible(nil)
 	}
+	return m.visible(m.Excludes())
+}
+
+func (m *Machine) visible(excludes []string) []Package {
+	repos := m.enabledRepos()
 	visible := slices.DeleteFunc(slices.Clone(m.Catalog), func(k Package) bool {
 		return !slices.Contains(repos, k.Repo) || k.matchesAny(excludes)
 	})
@@ -71,13 +88,19 @@ func (m *Machine) available(o shell.Options) []Package {
 }
 
 func (m *Machine) yum(p *shell.Process, o shell.Options) error {
+	if m.Files.Exists("/run/ostree-booted") {
+		return p.Failf(127, "sh: yum: command not found")
+	}
 	m.yumLock.Lock()
 	defer m.yumLock.Unlock()
 	verb, specs := o.Operands[0], o.Operands[1:]
+	if slices.ContainsFunc(o.All("setopt"), func(option string) bool { return verb != "list" || !strings.HasPrefix(option, "cachedir=/") }) {
+		return shell.Refusef("any --setopt but the cachedir of a list")
+	}
 	if verb == "list" {
 		return m.yumList(p, o, specs)
 	}
-	if !slices.Contains([]string{"install", "remove", "erase", "makecache"}, verb) {
+	if !slices.Contains([]string{"install", "update", "remove", "erase", "makecache"}, verb) && !slices.Equal(o.Operands, []string{"clean", "expire-cache"}) {
 		return shell.Refusef("unknown command")
 	}
 	if !p.FS.Root {
@@ -88,11 +111,18 @@ func (m *Machine) yum(p *shell.Process, o shell.Options) error {
 	}
 	t := transaction{installed: m.installed(), available: m.available(o), added: packageSet{}, removed: packageSet{}}
 	switch verb {
+	case "clean":
+		p.Linef("0 metadata files removed")
+		return nil
 	case "makecache":
 		p.Linef("Metadata Cache Created")
 		return nil
 	case "install":
 		if err := t.install(p, specs); err != nil {
+			return err
+		}
+	case "update":
+		if err := t.update(p, specs); err != nil {
 			return err
 		}
 	default:

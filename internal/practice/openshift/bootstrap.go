@@ -95,7 +95,12 @@ func (k *kubelet) obtain(ctx context.Context, request Request, key pki.Key, file
 		if csr, err = request.Object(key); err != nil {
 			return err
 		}
-		if csr, err = k.platform.file(csr); err != nil {
+		if k.forgeries.Load() != 0 {
+			if err := k.forge(request); err != nil {
+				return err
+			}
+		}
+		if csr, err = k.file(csr); err != nil {
 			return err
 		}
 	}
@@ -114,9 +119,9 @@ func (k *kubelet) obtain(ctx context.Context, request Request, key pki.Key, file
 }
 
 // file creates a kubelet's own request, which is known as such before anyone can see it.
-func (p *Platform) file(csr *certificates.CertificateSigningRequest) (*certificates.CertificateSigningRequest, error) {
-	p.requests.Store(string(csr.Spec.Request), nil)
-	return p.Store.CSRs.Create(csr)
+func (n *Node) file(csr *certificates.CertificateSigningRequest) (*certificates.CertificateSigningRequest, error) {
+	n.platform.requests.Store(string(csr.Spec.Request), n.Name)
+	return n.platform.Store.CSRs.Create(csr)
 }
 
 // Request describes a certificate signing request.

@@ -1,53 +1,132 @@
 package openshift
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	extensions "k8s.io/api/extensions/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 )
 
-// InstallComponents creates what the control plane's upgrade leaves in the API:
-// the groups' ConfigMaps, the daemon sets and the masters' mirror pods.
-func (p *Platform) InstallComponents(release Release, groups []Group, masters []string) (err error) {
-	collect := func(_ any, failed error) { err = errors.Join(err, failed) }
-	for _, group := range groups {
-		collect(p.Store.ConfigMaps.Create(&corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Namespace: SyncNamespace, Name: group.Name()},
-			Data:       map[string]string{"node-config.yaml": setup{Release: release, Group: group}.render("node-config.yaml")},
-		}))
+const configKey = "node-config.yaml"
+
+// Group is the nodes of one role.
+type Group struct {
+	// Role is "master", "infra" or "compute".
+	Role             string
+	KubeletArguments map[string][]string
+}
+
+// Name is that of the group's ConfigMap.
+func (g Group) Name() string { return "node-config-" + g.Role }
+
+// Label is the node label of the group's role.
+func (g Group) Label() string { return "node-role.kubernetes.io/" + g.Role }
+
+// Definition returns the group as an inventory would give it.
+func (g Group) Definition() GroupDefinition {
+	d := GroupDefinition{Name: g.Name(), Labels: []string{g.Label() + "=true"}}
+	for _, name := range slices.Sorted(maps.Keys(g.KubeletArguments)) {
+		d.Edits = append(d.Edits, Edit{"kubeletArguments." + name, g.KubeletArguments[name]})
 	}
-	for name, namespace := range map[string]string{"sync": SyncNamespace, "sdn": "openshift-sdn", "ovs": "openshift-sdn"} {
-		labels := map[string]string{"app": name}
-		collect(p.Store.DaemonSets.Create(&extensions.DaemonSet{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-			Spec: extensions.DaemonSetSpec{
-				Selector: &metav1.LabelSelector{MatchLabels: labels},
-				Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: release.systemPod(name, "node", "")},
-			},
-		}))
+	return d
+}
+
+// GroupDefinition is an entry of openshift_node_groups.
+type GroupDefinition struct {
+	Name   string   `json:"name"`
+	Labels []string `json:"labels"`
+	Edits  []Edit   `json:"edits,omitempty"`
+}
+
+// Edit sets the value at a dotted path of a YAML file.
+type Edit struct {
+	Key   string `json:"key"`
+	Value any    `json:"value"`
+}
+
+func applyEdits(text string, edits ...Edit) (string, error) {
+	root := map[string]any{}
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil || root == nil {
+		return "", cmp.Or(err, errors.New("the file is empty"))
 	}
-	for _, master := range masters {
-		for _, component := range []string{"api", "controllers", "etcd"} {
-			collect(p.Store.Pods.Create(&corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{
-					Namespace: "kube-system", Name: "master-" + component + "-" + master,
-					Labels:      map[string]string{"openshift.io/component": component, "openshift.io/control-plane": "true"},
-					Annotations: map[string]string{corev1.MirrorPodAnnotationKey: checksum(component + master)},
-				},
-				Spec:   release.systemPod(component, "control-plane", master),
-				Status: corev1.PodStatus{Phase: corev1.PodPending},
-			}))
+	for _, edit := range edits {
+		at, keys := root, strings.Split(edit.Key, ".")
+		for _, key := range keys[:len(keys)-1] {
+			inner, ok := at[key].(map[string]any)
+			if !ok {
+				inner = map[string]any{}
+				at[key] = inner
+			}
+			at = inner
 		}
+		at[keys[len(keys)-1]] = edit.Value
 	}
+	edited, err := yaml.Marshal(root)
+	return string(edited), err
+}
+
+// config returns the group's node-config.yaml, starting from the template if there is none yet.
+func (d GroupDefinition) config(release Release, existing string) (string, error) {
+	labels := Edit{"kubeletArguments.node-labels", []string{strings.Join(d.Labels, ",")}}
+	return applyEdits(cmp.Or(existing, setup{Release: release}.render(configKey)), append([]Edit{labels}, d.Edits...)...)
+}
+
+// DefineGroup creates a group's ConfigMap, or applies its edits to the one that exists.
+func (p *Platform) DefineGroup(release Release, group GroupDefinition) error {
+	// This fails if the ConfigMap exists, and the update fails if it does not.
+	_, _ = p.Store.ConfigMaps.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: SyncNamespace, Name: group.Name}})
+	_, err := p.Store.ConfigMaps.Update(SyncNamespace, group.Name, func(configMap *corev1.ConfigMap) error {
+		config, err := group.config(release, configMap.Data[configKey])
+		configMap.Data = map[string]string{configKey: config}
+		return err
+	})
 	return err
 }
 
-func (r Release) systemPod(name, image, node string) corev1.PodSpec {
-	return corev1.PodSpec{
-		NodeName: node, HostNetwork: true,
-		Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-		Containers:  []corev1.Container{{Name: name, Image: "registry.practice.test/openshift3/ose-" + image + ":v" + r.Version}},
+// DeployDaemonSets creates the sync and network daemon sets, or gives their future pods the release's image.
+func (p *Platform) DeployDaemonSets(release Release) {
+	for name, namespace := range map[string]string{"sync": SyncNamespace, "sdn": "openshift-sdn", "ovs": "openshift-sdn"} {
+		labels := map[string]string{"app": name}
+		spec := extensions.DaemonSetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: systemPod(name, release.image("node"))},
+		}
+		if _, err := p.Store.DaemonSets.Create(&extensions.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec}); err != nil {
+			p.Store.DaemonSets.Edit(namespace, name, func(set *extensions.DaemonSet) { set.Spec = spec })
+		}
 	}
+}
+
+func systemPod(name, image string) corev1.PodSpec {
+	return corev1.PodSpec{
+		HostNetwork: true,
+		Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+		Containers:  []corev1.Container{{Name: name, Image: image}},
+	}
+}
+
+func (r Release) manifest(component string) string {
+	image := r.image("control-plane")
+	if component == "etcd" {
+		image = "registry.practice.test/rhel7/etcd:" + etcdPackage().Version
+	}
+	text, err := yaml.Marshal(corev1.Pod{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: metav1.NamespaceSystem, Name: "master-" + component,
+			Labels: map[string]string{"openshift.io/component": component, "openshift.io/control-plane": "true"},
+		},
+		Spec: systemPod(component, image),
+	})
+	if err != nil {
+		panic(fmt.Sprint("a pod does not encode: ", err))
+	}
+	return string(text)
 }

@@ -50,12 +50,15 @@ func readNodeConfig(files tree.FS, name string) (config nodeConfig, err error) {
 }
 
 // kubeletFlags turns a node's configuration into the arguments of its kubelet.
-func kubeletFlags(files tree.FS, name string) ([]string, error) {
+func kubeletFlags(files tree.FS, release Release, name string) ([]string, error) {
 	config, err := readNodeConfig(files, name)
 	if err != nil {
 		return nil, err
 	}
-	all := flags{"fail-swap-on": {"false"}, "allow-privileged": {"true"}, "hostname-override": {config.NodeName}}
+	all := flags{"allow-privileged": {"true"}, "hostname-override": {config.NodeName}}
+	if release.Number > swapFlagSince {
+		all["fail-swap-on"] = []string{"false"}
+	}
 	for flag, file := range map[string]string{
 		"kubeconfig": config.MasterKubeConfig, "client-ca-file": config.ServingInfo.ClientCA,
 		"tls-cert-file": config.ServingInfo.CertFile, "tls-private-key-file": config.ServingInfo.KeyFile,
@@ -75,6 +78,9 @@ func kubeletFlags(files tree.FS, name string) ([]string, error) {
 	return arguments, nil
 }
 
+// swapFlagSince is the minor that brought fail-swap-on, true by default. OpenShift turns it off from the next.
+const swapFlagSince = 8
+
 // knownFlags are the flags of the kubelet that node configurations commonly use.
 var knownFlags = strings.Fields(`
 	address allow-privileged anonymous-auth bootstrap-kubeconfig cert-dir cgroup-driver client-ca-file cloud-config
@@ -88,7 +94,7 @@ var knownFlags = strings.Fields(`
 	root-dir rotate-certificates runtime-request-timeout serialize-image-pulls system-reserved tls-cert-file
 	tls-cipher-suites tls-min-version tls-private-key-file v volume-plugin-dir`)
 
-func parseFlags(arguments []string) (flags, error) {
+func parseFlags(release Release, arguments []string) (flags, error) {
 	parsed := flags{}
 	for _, argument := range arguments {
 		flag, isFlag := strings.CutPrefix(argument, "--")
@@ -96,7 +102,7 @@ func parseFlags(arguments []string) (flags, error) {
 		switch {
 		case !isFlag:
 			return nil, fmt.Errorf("unknown command: %s", argument)
-		case !slices.Contains(knownFlags, name):
+		case !slices.Contains(knownFlags, name), name == "fail-swap-on" && release.Number < swapFlagSince:
 			return nil, fmt.Errorf("unknown flag: --%s", name)
 		case !valued:
 			value = "true"

@@ -27,6 +27,7 @@ const (
 	nodeConfigFile      = nodeDir + "node-config.yaml"
 	bootstrapConfigFile = nodeDir + "bootstrap-node-config.yaml"
 	nodeKubeconfig      = nodeDir + "node.kubeconfig"
+	nameOverrideFile    = "/etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE"
 	certificateDir      = nodeDir + "certificates"
 	volumeDir           = "/var/lib/origin/openshift.local.volumes"
 )
@@ -36,26 +37,25 @@ var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template { return template.Must(template.ParseFS(files, "files/*")) })
 
-// Group is a node group.
-type Group struct {
-	// Role is "master", "infra" or "compute".
-	Role             string
-	KubeletArguments map[string][]string
-}
-
-// Name is that of the group's ConfigMap.
-func (g Group) Name() string { return "node-config-" + g.Role }
-
-// Label is the node label of the group's role.
-func (g Group) Label() string { return "node-role.kubernetes.io/" + g.Role }
-
 // setup is what the templates see.
 type setup struct {
 	Release
-	Group      Group
 	Type, Host string
 	IP         net.IP
+	Masters    []string
+
+	Group     Group
+	GroupName string
+	Container bool
+	// Role is that of a master's unit.
+	Role string
 }
+
+func (n *Node) setup(release Release) setup {
+	return setup{Release: release, Type: n.platform.ServiceType, Host: n.Name, IP: n.IP, Masters: n.platform.Masters}
+}
+
+func unitFile(name string) string { return "/etc/systemd/system/" + name + ".service" }
 
 func (s setup) render(name string) string {
 	var text strings.Builder
@@ -78,31 +78,42 @@ func (n *Node) servingIdentity() pki.Identity {
 	return id
 }
 
-// Install sets a machine up as the installer of that release would have left it.
-func (p *Platform) Install(m *machine.Machine, release Release, group Group) (*Node, error) {
+// Install sets a machine up as the installer of that release would have left it. A containerized one gets no RPMs of OpenShift.
+func (p *Platform) Install(m *machine.Machine, release Release, group Group, containerized bool) (*Node, error) {
 	n := &Node{Machine: m, platform: p}
+	n.static.byComponent = map[string]*staticPod{}
 	p.nodes.Store(m.Name, n)
 	n.addPrograms()
-	s := setup{Release: release, Group: group, Type: p.ServiceType, Host: m.Name, IP: m.IP}
+	s := n.setup(release)
+	s.Group = group
 	public, secret := n.nodeFiles(s)
-	if group.Role == "master" {
-		public[masterDir+"master-config.yaml"] = s.render("master-config.yaml")
-		public[masterDir+"scheduler.json"] = s.render("scheduler.json")
+	var err error
+	annotations := map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
+	if release.Bootstraps() {
+		public[nodeConfigFile], err = group.Definition().config(release, "")
+		annotations[checksumAnnotation] = checksum(public[nodeConfigFile])
+	}
+	packages, isMaster := release.daemons(), group.Role == "master"
+	if !containerized {
+		packages = append(packages, release.NodePackages(p.ServiceType)...)
+	}
+	if isMaster {
+		public[masterConfigFile], public[PolicyFile] = s.render("master-config.yaml"), release.StockPolicy().String()
 		certificates, keys := n.masterCredentials()
 		maps.Copy(public, certificates)
 		maps.Copy(secret, keys)
+		packages = append(append(packages, etcdPackage()), release.MasterPackages(p.ServiceType)...)
+		err = errors.Join(err, n.WriteControlPlane(release))
 	}
-	err := errors.Join(n.put(public, 0o644), n.put(secret, 0o600), m.Enable(n.service()), m.Files.MkdirAll(volumeDir),
-		m.Preinstall(slices.Concat(release.daemons(), release.packages(p.ServiceType))))
-	annotations := map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
-	if release.Bootstraps {
-		annotations[checksumAnnotation] = checksum(public[nodeConfigFile])
-		err = errors.Join(err, m.Files.WriteFile("/usr/local/bin/openshift-node", s.render("openshift-node.sh"), 0o500))
-	}
-	_, registered := p.Store.Nodes.Create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{
-		Name: m.Name, Annotations: annotations,
-		Labels: map[string]string{"kubernetes.io/hostname": m.Name, "beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "amd64", group.Label(): "true"},
-	}})
+	err = errors.Join(err, n.put(public, 0o644), n.put(secret, 0o600), m.Enable(n.Service()), m.Files.MkdirAll(volumeDir),
+		m.Preinstall(packages), n.WriteNodeService(release, group.Name()))
+	_, registered := p.Store.Nodes.Create(&corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: m.Name, Annotations: annotations,
+			Labels: map[string]string{"kubernetes.io/hostname": m.Name, "beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "amd64", group.Label(): "true"},
+		},
+		Spec: corev1.NodeSpec{Unschedulable: isMaster && release.Number < 9}, // masters run pods only from 3.9
+	})
 	return n, errors.Join(err, registered)
 }
 
@@ -111,13 +122,14 @@ func (n *Node) nodeFiles(s setup) (public, secret map[string]string) {
 	client := authority.Credentials(nodeIdentity(n.Name))
 	certificate, key := authority.Issue(n.servingIdentity(), x509.ExtKeyUsageServerAuth)
 	public = map[string]string{
-		n.sysconfig():  s.render("sysconfig"),
-		nodeConfigFile: s.render("node-config.yaml"),
-		"/etc/systemd/system/" + n.service() + ".service": s.render("node.service"),
+		nodeConfigFile:          s.render(configKey),
 		nodeDir + "ca.crt":      string(authority.PEM),
 		nodeDir + "resolv.conf": "nameserver 192.0.2.53\n",
 	}
-	if !s.Bootstraps {
+	if !s.Bootstraps() {
+		if s.Number > 6 {
+			public[nodeDir+"node-dnsmasq.conf"] = "server=/in-addr.arpa/127.0.0.1\nserver=/cluster.local/127.0.0.1\n"
+		}
 		public[nodeDir+"server.crt"] = string(certificate)
 		return public, map[string]string{
 			nodeDir + "server.key":                            string(key),

@@ -41,7 +41,7 @@ func fatalf(p *shell.Process, source, format string, args ...any) error {
 }
 
 func (n *Node) runKubelet(p *shell.Process, release Release, arguments []string) error {
-	flags, err := parseFlags(arguments)
+	flags, err := parseFlags(release, arguments)
 	if err != nil {
 		return fatalf(p, "server.go:145", "%v", err)
 	}
@@ -76,7 +76,7 @@ func (k *kubelet) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if swaps := k.Swaps(); len(swaps) > 0 && k.flags.get("fail-swap-on") != "false" {
+	if swaps := k.Swaps(); len(swaps) > 0 && k.release.Number >= swapFlagSince && k.flags.get("fail-swap-on") != "false" {
 		return fmt.Errorf("Running with swap on is not supported, please disable swap! or set --fail-swap-on flag to false. /proc/swaps contained: %v", swaps) //nolint:staticcheck // the kubelet's own words
 	}
 	if !k.Active("docker") {

@@ -1,7 +1,6 @@
 package openshift
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -12,7 +11,6 @@ import (
 
 	certificates "k8s.io/api/certificates/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"nodelift/internal/practice/api"
 	"nodelift/internal/practice/machine"
@@ -37,9 +35,14 @@ type Platform struct {
 	EtcdAuthority *pki.Authority
 	// ServiceType is "atomic-openshift" or "origin".
 	ServiceType string
+	// Masters are the masters' names, and APIIdentity is in the certificate of each one's API server.
+	Masters     []string
+	APIIdentity pki.Identity
+	// EtcdFull raises etcd's alarm NOSPACE.
+	EtcdFull atomic.Bool
 
 	nodes    sync.Map // name → *Node
-	requests sync.Map // the PEM of each request that a kubelet made
+	requests sync.Map // the PEM of each request that a kubelet made → its node
 }
 
 // Node is a machine with the node's software on it.
@@ -52,8 +55,19 @@ type Node struct {
 	// SyncBlocked keeps the sync pod from fetching its ConfigMap.
 	SyncBlocked atomic.Bool
 
-	kubelet atomic.Pointer[kubelet]
-	syncLog sim.Lines
+	// StaleConfig has the sync pod deliver an earlier version of the ConfigMap first.
+	StaleConfig atomic.Bool
+	// InPlaybook says that the vendor's playbook is restarting the node without a drain, which is its own doing.
+	InPlaybook atomic.Bool
+	// API and Etcd listen on masters.
+	API, Etcd listener
+
+	kubelet     atomic.Pointer[kubelet]
+	syncLog     sim.Lines
+	pressure    atomic.Bool
+	forgeries   atomic.Uint64
+	controllers atomic.Int32 // their minor, while they run
+	static      staticPods
 }
 
 // Watch has the platform follow the API's objects, and report harm that is done through them.
@@ -111,28 +125,24 @@ func (p *Platform) Healthz(name string) error {
 	return nil
 }
 
-// Log returns what a pod has printed. Only sync pods print anything.
-func (p *Platform) Log(pod *corev1.Pod) (lines []string) {
-	if node := p.Node(pod.Spec.NodeName); node != nil && pod.Namespace == SyncNamespace {
-		for _, line := range node.syncLog.All() {
+// Log returns what a pod has printed. Only sync pods and static pods print anything.
+func (p *Platform) Log(pod *corev1.Pod, previous bool) (lines []string) {
+	node := p.Node(pod.Spec.NodeName)
+	log := node.staticLog(pod, previous)
+	if pod.Namespace == SyncNamespace && !previous {
+		log = &node.syncLog
+	}
+	if log != nil {
+		for _, line := range log.All() {
 			lines = append(lines, line.Text+"\n")
 		}
 	}
 	return lines
 }
 
-func (n *Node) service() string   { return n.platform.ServiceType + "-node" }
-func (n *Node) sysconfig() string { return "/etc/sysconfig/" + n.service() }
-
-// Boot starts the node's services and returns once it is Ready.
-func (n *Node) Boot(ctx context.Context, release Release) error {
-	for _, daemon := range release.daemons() {
-		if err := n.Machine.Boot(ctx, daemon.Name); err != nil {
-			return err
-		}
-	}
-	return n.Machine.Boot(ctx, n.service())
-}
+// Service is the name of the node's unit, and of its package.
+func (n *Node) Service() string   { return n.platform.ServiceType + "-node" }
+func (n *Node) sysconfig() string { return "/etc/sysconfig/" + n.Service() }
 
 // fillVolumes gives each emptyDir of a starting pod a directory, with a file "data" in it.
 func (n *Node) fillVolumes(pod *corev1.Pod) {
@@ -150,15 +160,12 @@ func (n *Node) fillVolumes(pod *corev1.Pod) {
 // reportWorkloads notes the pods that a kubelet leaves behind and that a drain would have moved.
 func (n *Node) reportWorkloads(what string) {
 	var left []string
-	for _, pod := range n.platform.Store.Pods.List() {
-		if pod.Spec.NodeName != n.Name || api.PodFinished(pod) || pod.Annotations[corev1.MirrorPodAnnotationKey] != "" {
-			continue
-		}
-		if owner := metav1.GetControllerOfNoCopy(pod); owner == nil || owner.Kind != "DaemonSet" {
+	for _, pod := range n.platform.Store.Drainable(n.Name) {
+		if !api.PodFinished(pod) {
 			left = append(left, pod.Namespace+"/"+pod.Name)
 		}
 	}
-	if len(left) > 0 {
+	if len(left) > 0 && !n.InPlaybook.Load() {
 		n.World.Violationf(n.Name, "%s while it still ran ordinary pods: %s", what, strings.Join(left, ", "))
 	}
 }

@@ -13,6 +13,10 @@ func (n *Node) addPrograms() {
 	t := n.platform.ServiceType
 	n.Shell.AddPackaged("openshift", shell.WithOptions("config= loglevel=", 1, n.openshift))
 	n.Shell.AddPackaged("openshift-node-config", shell.WithOptions("config=", 0, printFlags))
+	n.Shell.AddPackaged("etcd", n.runEtcd)
+	n.Shell.AddPackaged("master-restart", shell.WithOptions("", 1, n.masterRestart))
+	n.Shell.AddAbsent("ansible", "ansible-playbook")
+	n.RunImage = n.runImage
 	n.Shell.AddPackaged("hyperkube", n.hyperkube)
 	n.Shell.AddPackaged("oc", func(*shell.Process) error { return shell.Refusef("oc is not simulated; use the API") })
 	n.Shell.AddPackaged(t+"-excluder", n.excluder("tuned-profiles-"+t+"-node", t+"-sdn-ovs", t+"-node", t+"-master", t+"-hyperkube", t+"-clients", t))
@@ -35,12 +39,30 @@ func (n *Node) openshift(p *shell.Process, o shell.Options) error {
 	case command == "version":
 		p.Linef("openshift v%s\nkubernetes %s", release.Version, release.Kubernetes)
 		return nil
+	case slices.Contains([]string{"start master", "start master api", "start master controllers"}, command):
+		return n.runMaster(p, release, strings.Join(o.Operands[2:], ""), o.Get("config", ""))
 	case command != "start node":
 		return shell.Refusef("unknown command")
-	case release.Bootstraps:
+	case release.Bootstraps():
 		return fatalf(p, "start_node.go:164", "the node is no longer started by this command; run hyperkube kubelet")
 	}
-	flags, err := kubeletFlags(p.FS, o.Get("config", ""))
+	return n.startNode(p, release, o.Get("config", ""))
+}
+
+// runImage runs the node's image, which finds its configuration as the launcher does.
+func (n *Node) runImage(p *shell.Process, image string) error {
+	release, known := releaseOfImage(image)
+	if !known || !strings.Contains(image, "/ose-node:") {
+		return p.Failf(125, "docker: Error: image %s not found", image)
+	}
+	if release.Bootstraps() && !n.Files.Exists(nodeConfigFile) {
+		return n.startNode(p, release, bootstrapConfigFile)
+	}
+	return n.startNode(p, release, nodeConfigFile)
+}
+
+func (n *Node) startNode(p *shell.Process, release Release, config string) error {
+	flags, err := kubeletFlags(p.FS, release, config)
 	if err != nil {
 		return fatalf(p, "start_node.go:159", "%v", err)
 	}
@@ -51,7 +73,11 @@ var plainArgument = regexp.MustCompile(`^[\w=.,/:-]+$`)
 
 // printFlags quotes what the shell would misread, so its output must go through eval.
 func printFlags(p *shell.Process, o shell.Options) error {
-	flags, err := kubeletFlags(p.FS, o.Get("config", ""))
+	release, err := releaseOf(p)
+	if err != nil {
+		return err
+	}
+	flags, err := kubeletFlags(p.FS, release, o.Get("config", ""))
 	if err != nil {
 		return p.Failf(1, "error: %v", err)
 	}

@@ -1,44 +1,75 @@
 // Package openshift puts OpenShift 3.x on practice machines: its packages and
-// files, the node's programs, and the sync pod.
+// files, the programs of nodes and masters, and the sync pod.
 package openshift
 
 import (
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/version"
-
-	"nodelift/internal/practice/machine"
-	"nodelift/internal/practice/shell"
 )
 
-// Release is one minor version of OpenShift.
+// Release is one version of OpenShift.
 type Release struct {
-	Minor, Version, Build string
-	Kubernetes            string
-	// Bootstraps says that the node runs hyperkube and gets its certificates and configuration from the cluster.
-	Bootstraps bool
+	// Number is the minor of both OpenShift 3.N and Kubernetes 1.N.
+	Number         int
+	Version, Build string
+	Kubernetes     string
 }
 
+// releases has the latest patch of each minor, then an older one.
 var releases = []Release{
-	{Minor: "3.9", Version: "3.9.102", Build: "1.git.0.6411f52.el7", Kubernetes: "v1.9.1+a0ce1bc657"},
-	{Minor: "3.10", Version: "3.10.181", Build: "1.git.0.3ab4b3d.el7", Kubernetes: "v1.10.0+b81c8f8", Bootstraps: true},
+	{6, "3.6.173.0.164", "1.git.0.5d3c8b6.el7", "v1.6.1+5115d708d7"},
+	{6, "3.6.173.0.96", "1.git.0.8f6ff22.el7", "v1.6.1+5115d708d7"},
+	{7, "3.7.119", "1.git.0.14c4e3a.el7", "v1.7.6+a08f5eeb62"},
+	{7, "3.7.23", "1.git.0.8edc154.el7", "v1.7.6+a08f5eeb62"},
+	{8, "3.8.44", "1.git.0.9be0abd.el7", "v1.8.5+440f8d36da"},
+	{9, "3.9.102", "1.git.0.6411f52.el7", "v1.9.1+a0ce1bc657"},
+	{9, "3.9.41", "1.git.0.67432b0.el7", "v1.9.1+a0ce1bc657"},
+	{10, "3.10.181", "1.git.0.3ab4b3d.el7", "v1.10.0+b81c8f8"},
+	{10, "3.10.45", "1.git.0.3b98bf6.el7", "v1.10.0+b81c8f8"},
+	{11, "3.11.465", "1.git.0.e4c1b7a.el7", "v1.11.0+d4cacc0"},
+	{11, "3.11.43", "1.git.0.647ac05.el7", "v1.11.0+d4cacc0"},
 }
 
-// FindRelease takes a minor or an exact version.
+// FindRelease takes an exact version, or a minor for its latest patch.
 func FindRelease(version string) (Release, bool) {
-	i := slices.IndexFunc(releases, func(r Release) bool { return r.Minor == version || r.Version == version })
+	i := slices.IndexFunc(releases, func(r Release) bool { return r.Minor() == version || r.Version == version })
 	if i < 0 {
 		return Release{}, false
 	}
 	return releases[i], true
 }
 
-// Repo is the repository that holds the release.
-func (r Release) Repo() string { return "rhel-7-server-ose-" + r.Minor + "-rpms" }
+// OldestPatch returns the first release of the same minor.
+func (r Release) OldestPatch() Release {
+	for _, other := range releases {
+		if other.Number == r.Number {
+			r = other
+		}
+	}
+	return r
+}
 
-// ServerVersions are what the release's API server reports.
-func (r Release) ServerVersions() (kubernetes, openshift version.Info) {
+// Minor is the release's name, such as "3.9".
+func (r Release) Minor() string { return fmt.Sprint("3.", r.Number) }
+
+// Bootstraps reports whether the node runs hyperkube and gets its certificates
+// and configuration from the cluster, and the control plane is static pods.
+func (r Release) Bootstraps() bool { return r.Number >= 10 }
+
+// Repo is the repository that holds the release for a service type.
+func (r Release) Repo(serviceType string) string {
+	if serviceType == "origin" {
+		return fmt.Sprint("centos-openshift-origin3", r.Number)
+	}
+	return "rhel-7-server-ose-" + r.Minor() + "-rpms"
+}
+
+// serverVersions are what the release's API server reports.
+func (r Release) serverVersions() (kubernetes, openshift version.Info) {
 	info := func(git string) version.Info {
 		parts := strings.Split(git[1:], ".")
 		return version.Info{Major: parts[0], Minor: parts[1] + "+", GitVersion: git, Platform: "linux/amd64"}
@@ -46,58 +77,18 @@ func (r Release) ServerVersions() (kubernetes, openshift version.Info) {
 	return info(r.Kubernetes), info("v" + r.Version)
 }
 
-// packages returns the release's RPMs, whose names all start with the service type t.
-func (r Release) packages(t string) []machine.Package {
-	program := func(file, name string) map[string]string {
-		return map[string]string{file: shell.Binary(name, r.Version)}
-	}
-	all := []machine.Package{
-		{Name: t, Requires: []string{t + "-clients"}, Files: program("/usr/bin/openshift", "openshift")},
-		{Name: t + "-clients", Files: program("/usr/bin/oc", "oc")},
-	}
-	if r.Bootstraps {
-		all = append(all,
-			machine.Package{Name: t + "-hyperkube", Files: program("/usr/bin/hyperkube", "hyperkube")},
-			machine.Package{
-				Name: t + "-node", Requires: []string{t + "-hyperkube"}, Obsoletes: []string{t + "-sdn-ovs"},
-				Files: program("/usr/bin/openshift-node-config", "openshift-node-config"),
-			})
-	} else {
-		all = append(all,
-			machine.Package{Name: t + "-node", Requires: []string{t}},
-			machine.Package{Name: t + "-sdn-ovs", Requires: []string{t + "-node", "openvswitch"}})
-	}
-	for _, name := range []string{t + "-excluder", t + "-docker-excluder"} {
-		all = append(all, machine.Package{Name: name, Files: program("/usr/sbin/"+name, name), PostInstall: []string{name, "exclude"}})
-	}
-	for i := range all {
-		all[i].Version, all[i].Release, all[i].Repo = r.Version, r.Build, r.Repo()
-	}
-	return all
+func (r Release) image(component string) string {
+	return "registry.practice.test/openshift3/ose-" + component + ":v" + r.Version
 }
 
-// daemons are the services beside the node's own, each from the package of its name.
-func (r Release) daemons() []machine.Package {
-	all := []machine.Package{
-		{Name: "docker", Version: machine.DockerVersion, Release: "96.gitb2f74b2.el7"},
-		{Name: "dnsmasq", Version: "2.76", Release: "7.el7"},
-		{Name: "NetworkManager", Version: "1.12.0", Release: "10.el7_6"},
-	}
-	if !r.Bootstraps {
-		all = append(all, machine.Package{Name: "openvswitch", Version: "2.9.0", Release: "101.el7fdp"})
-	}
-	for i := range all {
-		file, unit := machine.Daemon(all[i].Name)
-		all[i].Repo, all[i].Files = machine.BaseRepo, map[string]string{file: unit}
-	}
-	return all
+func releaseOfImage(image string) (Release, bool) {
+	_, tag, _ := strings.Cut(image, ":v")
+	return FindRelease(tag)
 }
 
-// Catalog returns every package of every release for a service type.
-func Catalog(serviceType string) []machine.Package {
-	all := releases[0].daemons()
-	for _, r := range releases {
-		all = append(all, r.packages(serviceType)...)
-	}
-	return all
+// Published reports whether an image is one of a release's, in whichever registry.
+func Published(image string) bool {
+	name := path.Base(image)
+	_, known := releaseOfImage(name)
+	return known && (strings.HasPrefix(name, "ose-") || strings.HasPrefix(name, "origin-"))
 }

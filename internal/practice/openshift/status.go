@@ -2,6 +2,7 @@ package openshift
 
 import (
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -58,6 +59,9 @@ func (k *kubelet) postStatus(description *corev1.NodeStatus) {
 		}
 		node.Status.Conditions = nil
 		for i, condition := range healthyConditions {
+			if condition.Type == corev1.NodeMemoryPressure && k.pressure.Load() {
+				condition.Status, condition.Reason, condition.Message = corev1.ConditionTrue, "KubeletHasInsufficientMemory", "kubelet has insufficient memory available"
+			}
 			condition.LastHeartbeatTime, condition.LastTransitionTime = now, now
 			if before == nil {
 				condition.LastTransitionTime = metav1.NewTime(k.Booted).Rfc3339Copy()
@@ -67,4 +71,34 @@ func (k *kubelet) postStatus(description *corev1.NodeStatus) {
 			node.Status.Conditions = append(node.Status.Conditions, condition)
 		}
 	})
+}
+
+// SetMemoryPressure has the kubelet report that from now on, with the event of the change.
+func (n *Node) SetMemoryPressure(on bool) error {
+	if n.pressure.Swap(on) == on {
+		return nil
+	}
+	if k := n.platform.kubeletOf(n.Name); k != nil {
+		k.postStatus(nil)
+	}
+	reason := "NodeHasSufficientMemory"
+	if on {
+		reason = "NodeHasInsufficientMemory"
+	}
+	return n.AddEvent(reason, "Node "+n.Name+" status is now: "+reason, time.Now())
+}
+
+// AddEvent records an event of the kubelet about its Node.
+func (n *Node) AddEvent(reason, message string, at time.Time) error {
+	when, kind := metav1.NewTime(at).Rfc3339Copy(), corev1.EventTypeWarning
+	if strings.HasPrefix(reason, "Node") {
+		kind = corev1.EventTypeNormal
+	}
+	_, err := n.platform.Store.Events.Create(&corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: n.Name + "."},
+		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: n.Name},
+		Source:         corev1.EventSource{Component: "kubelet", Host: n.Name},
+		Reason:         reason, Message: message, Type: kind, Count: 1, FirstTimestamp: when, LastTimestamp: when,
+	})
+	return err
 }

@@ -29,12 +29,16 @@ const (
 
 func checksum(content string) string { return fmt.Sprintf("%x", md5.Sum([]byte(content))) }
 
-// RunSyncPod keeps node-config.yaml equal to the ConfigMap of the node's group, until the world ends.
+// runSyncPod keeps node-config.yaml equal to the ConfigMap of the node's group, until the world ends.
 // It runs under docker, so it does not care whether the kubelet is up.
-func (n *Node) RunSyncPod() {
+func (n *Node) runSyncPod() {
 	ctx, retry := n.World.Context(), n.World.Period(syncRetry, syncRetryPerHost)
 	remembered := checksum(n.Files.Text(nodeConfigFile))
 	for wait := time.Duration(0); sim.Sleep(ctx, wait) == nil; {
+		if _, err := n.platform.Store.DaemonSets.Get(SyncNamespace, "sync"); err != nil {
+			wait = retry
+			continue
+		}
 		wait = retry * retriesPerCycle
 		if err := n.sync(ctx, &remembered); err != nil {
 			n.syncLog.Addf("%v", err)
@@ -53,7 +57,7 @@ func (n *Node) sync(ctx context.Context, remembered *string) error {
 		n.syncLog.Addf("error: %v", err)
 		return errors.New("error: Unable to retrieve latest config for node")
 	}
-	if override := strings.TrimSpace(n.Files.Text("/etc/sysconfig/KUBELET_HOSTNAME_OVERRIDE")); override != "" {
+	if override := strings.TrimSpace(n.Files.Text(nameOverrideFile)); override != "" {
 		content += "nodeName: " + override + "\n"
 	}
 	sum := checksum(content)
@@ -64,9 +68,7 @@ func (n *Node) sync(ctx context.Context, remembered *string) error {
 		}
 	}
 	*remembered = sum
-	n.platform.Store.Nodes.Edit("", n.Name, func(node *corev1.Node) {
-		metav1.SetMetaDataAnnotation(&node.ObjectMeta, checksumAnnotation, sum)
-	})
+	n.annotate(sum)
 	return nil
 }
 
@@ -81,7 +83,26 @@ func (n *Node) extract(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return configMap.Data["node-config.yaml"], nil
+	if !n.Files.Exists(nodeConfigFile) && n.StaleConfig.Swap(false) {
+		return applyEdits(configMap.Data[configKey], Edit{"kubeletArguments.max-pods", []string{"40"}})
+	}
+	return configMap.Data[configKey], nil
+}
+
+// LeaveAnnotation gives the Node the checksum that an earlier attempt would have left:
+// that of the file which is to come, or else of the one that the host has now.
+func (n *Node) LeaveAnnotation(group Group, coming bool) {
+	content := n.Files.Text(nodeConfigFile)
+	if configMap, err := n.platform.Store.ConfigMaps.Get(SyncNamespace, group.Name()); err == nil && coming {
+		content = configMap.Data[configKey]
+	}
+	n.annotate(checksum(content))
+}
+
+func (n *Node) annotate(sum string) {
+	n.platform.Store.Nodes.Edit("", n.Name, func(node *corev1.Node) {
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, checksumAnnotation, sum)
+	})
 }
 
 // deliver moves the file into place before checking it, as the real pod does.
@@ -105,7 +126,7 @@ func (n *Node) deliver(ctx context.Context, content string) error {
 		}
 	})
 	running := n.kubelet.Load()
-	if running == nil || !running.release.Bootstraps {
+	if running == nil || !running.release.Bootstraps() {
 		return errors.New("unable to restart Kubelet")
 	}
 	running.kill(errKilledBySync)

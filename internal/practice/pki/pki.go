@@ -6,6 +6,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -143,4 +144,12 @@ func (a *Authority) Verify(certificate []byte, usage x509.ExtKeyUsage) (Identity
 	}
 	_, err = leaf.Verify(x509.VerifyOptions{Roots: a.Pool, KeyUsages: []x509.ExtKeyUsage{usage}})
 	return Identity{Name: leaf.Subject.CommonName, Groups: leaf.Subject.Organization}, err
+}
+
+// ServerTLS is for a server that checks the certificates of clients that have one.
+func (a *Authority) ServerTLS(id Identity) *tls.Config {
+	return &tls.Config{
+		Certificates: []tls.Certificate{must(tls.X509KeyPair(a.Issue(id, x509.ExtKeyUsageServerAuth)))},
+		ClientAuth:   tls.VerifyClientCertIfGiven, ClientCAs: a.Pool,
+	}
 }

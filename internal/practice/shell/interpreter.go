@@ -59,6 +59,9 @@ func (p *Process) interpret(name, script string, params []string) error {
 		return err
 	}
 	defer release()
+	if p.Stdin = stdin; p.Terminal == Interactive {
+		markJobs(file)
+	}
 	runner, err := p.newRunner(stdin, params)
 	if err != nil {
 		return err
@@ -79,8 +82,9 @@ func (p *Process) stdinFile() (stdin io.Reader, release func(), err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	source := p.Stdin
 	go func() {
-		_, _ = io.Copy(w, p.Stdin) // fails when the script leaves input unread
+		_, _ = io.Copy(w, source) // fails when the script leaves input unread
 		w.Close()
 	}()
 	return r, func() { r.Close() }, nil
@@ -123,6 +127,7 @@ func (p *Process) current(ctx context.Context) *Process {
 	now := *p
 	now.Context, now.FS.Dir = ctx, state.Dir
 	now.Stdin, now.Stdout, now.Stderr = state.Stdin, state.Stdout, state.Stderr
+	now.Terminal = p.Terminal.handedOn(p.Stdin, state)
 	if mask, err := strconv.ParseUint(state.Env.Get(umaskVariable).String(), 8, 9); err == nil {
 		now.FS.Umask = fs.FileMode(mask)
 	}

@@ -65,9 +65,9 @@ func (p *Process) launchWithVariables(args []string) error {
 	return nil
 }
 
-// setsid puts a command beyond the reach of whatever ends its caller.
+// setsid puts a command beyond the reach of whatever ends its caller, and of job control.
 func setsid(p *Process) error {
-	p.Context = p.shell.world.Context()
+	p.Context, p.Terminal = p.shell.world.Context(), NoTerminal
 	return nohup(p)
 }
 

@@ -25,6 +25,7 @@ type Process struct {
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	Terminal       Terminal
 
 	shell *Shell
 	depth int

@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 )
@@ -32,4 +34,27 @@ func (l *Lines) All() []Line {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.lines[:len(l.lines):len(l.lines)]
+}
+
+// Writer returns a writer that adds an entry for each line.
+func (l *Lines) Writer() io.Writer { return &lineWriter{log: l} }
+
+type lineWriter struct {
+	mu      sync.Mutex
+	log     *Lines
+	partial []byte
+}
+
+func (w *lineWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.partial = append(w.partial, data...)
+	for {
+		line, rest, complete := bytes.Cut(w.partial, []byte("\n"))
+		if !complete {
+			return len(data), nil
+		}
+		w.log.Addf("%s", line)
+		w.partial = rest
+	}
 }

@@ -13,6 +13,7 @@ import (
 // World is one running practice cluster.
 type World struct {
 	Record
+	Interceptor
 
 	ctx     context.Context
 	cancel  context.CancelFunc

@@ -24,6 +24,7 @@ type Config struct {
 	Shell      *shell.Shell
 	Authorized ssh.PublicKey
 	// Route returns the loopback address behind a forwarding target, if it is known.
+	// The address is empty while nothing listens there.
 	Route func(host string, port int) (address string, ok bool)
 }
 
@@ -108,7 +109,7 @@ func (s *Server) serve(conn net.Conn) {
 	for offer := range channels {
 		switch offer.ChannelType() {
 		case "session":
-			s.world.Go(func() { s.session(offer) })
+			s.world.Go(func() { s.session(conn, offer) })
 		case "direct-tcpip":
 			s.world.Go(func() { s.forward(offer) })
 		default:
@@ -124,7 +125,7 @@ func (s *Server) refuse(offer ssh.NewChannel, what string) {
 
 // session runs one command. As under OpenSSH without a terminal, the command
 // goes on when its client vanishes.
-func (s *Server) session(offer ssh.NewChannel) {
+func (s *Server) session(conn net.Conn, offer ssh.NewChannel) {
 	channel, requests, err := offer.Accept()
 	if err != nil {
 		return
@@ -137,11 +138,36 @@ func (s *Server) session(offer ssh.NewChannel) {
 			continue
 		}
 		go ssh.DiscardRequests(requests)
-		login := s.config.Shell.Session(s.world.Context(), false, channel, channel, channel.Stderr())
-		status := shell.Status(login.Script(exec.Command))
+		status, dropped := s.run(exec.Command, channel)
+		if dropped {
+			conn.Close()
+			return
+		}
 		_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(status)}))
 		return
 	}
+}
+
+// run holds a command's output back if a hook is to see it end first.
+func (s *Server) run(command string, channel ssh.Channel) (status int, dropped bool) {
+	script := func(stdout, stderr io.Writer) int {
+		return shell.Status(s.config.Shell.Session(s.world.Context(), false, channel, stdout, stderr).Script(command))
+	}
+	hook := s.world.Hook()
+	if hook == nil {
+		return script(channel, channel.Stderr()), false
+	}
+	if hook(sim.Call{Host: s.config.Host, What: "command"}) == sim.Drop {
+		return 0, true
+	}
+	var stdout, stderr bytes.Buffer
+	status = script(&stdout, &stderr)
+	if hook(sim.Call{Host: s.config.Host, What: "command", After: true}) == sim.Drop {
+		return 0, true
+	}
+	_, _ = stdout.WriteTo(channel) // the client may be gone
+	_, _ = stderr.WriteTo(channel.Stderr())
+	return status, false
 }
 
 func (s *Server) forward(offer ssh.NewChannel) {
@@ -154,7 +180,7 @@ func (s *Server) forward(offer ssh.NewChannel) {
 	err := ssh.Unmarshal(offer.ExtraData(), &target)
 	address, known := s.config.Route(target.Host, int(target.Port))
 	if err != nil || !known {
-		s.refuse(offer, "forwarding to "+target.Host+": only the API can be reached")
+		s.refuse(offer, "forwarding to "+target.Host+": only the API and etcd can be reached")
 		return
 	}
 	conn, err := net.Dial("tcp", address)
@@ -169,9 +195,5 @@ func (s *Server) forward(offer ssh.NewChannel) {
 	}
 	defer channel.Close()
 	go ssh.DiscardRequests(requests)
-	go func() {
-		_, _ = io.Copy(conn, channel) // either end may hang up
-		conn.Close()
-	}()
-	_, _ = io.Copy(channel, conn)
+	sim.Splice(channel, conn)
 }

@@ -1,9 +1,11 @@
 apiVersion: v1
 kind: NodeConfig
+{{- if gt .Number 6}}
 dnsBindAddress: 127.0.0.1:53
+dnsRecursiveResolvConf: /etc/origin/node/resolv.conf
+{{- end}}
 dnsDomain: cluster.local
 dnsIP: {{if .Bootstraps}}0.0.0.0{{else}}{{.IP}}{{end}}
-dnsRecursiveResolvConf: /etc/origin/node/resolv.conf
 imageConfig:
   format: registry.practice.test/openshift3/ose-${component}:${version}
   latest: false
