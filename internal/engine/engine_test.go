@@ -121,6 +121,20 @@ func TestStoppingBringsTheNodeInHandToASafePoint(t *testing.T) {
 	}
 }
 
+func TestAStopDoesNotCutShortAJobThatHasCommitted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t)
+		b.Desk.ApproveAll()
+		job := b.job("a", "")
+		job.Steps[0].Commits = true
+		time.AfterFunc(1500*time.Millisecond, b.Desk.Stop)
+		if err := b.run(1, job); err != nil {
+			t.Error(err)
+		}
+		b.traced(t, "a:cordon a:drain a:restart a:uncordon")
+	})
+}
+
 func TestEachApprovalReachesAsFarAsItSays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBench(t)

@@ -30,6 +30,7 @@ func (e *Engine) runJob(job *plan.Job, shared bool) (result JobResult) {
 		}
 		if result.Err == nil {
 			result.Began, committed, begun = true, committed || step.Commits, append(begun, step)
+			step.Cancelable = step.Cancelable && !committed
 			result.Err = e.runUntilGivenUp(job, step, committed)
 		}
 		if result.Err != nil {

@@ -21,7 +21,7 @@ type Step struct {
 	Undo func(ctx context.Context) error
 	// Commits marks a step after whose start the node may serve again only once the job has proved it.
 	Commits bool
-	// Cancelable marks a step that a request to stop may cut short.
+	// Cancelable marks a step that a request to stop may cut short, unless the job has committed.
 	Cancelable bool
 }
 

@@ -1,7 +1,9 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -28,10 +30,11 @@ func (s *Session) execute(r *review) (err error) {
 	defer s.keep(claim)()
 
 	run := engine.Engine{Log: s.Log, Desk: s.Desk, Guided: s.config.Guided && !s.config.Yes, Checkpoint: func(ctx context.Context) error {
-		if err := claim.Hold(ctx); err != nil {
-			return err
+		err := claim.Hold(ctx)
+		if _, lost := errors.AsType[*lock.HeldError](err); lost {
+			s.Desk.Abandon(err)
 		}
-		return s.journal.Sync()
+		return cmp.Or(err, s.journal.Sync())
 	}}
 	results, err := run.Run(r.plan)
 	s.recaps.record(r.plan, results)
