@@ -125,15 +125,15 @@ func TestStaleFilesAndStrangers(t *testing.T) {
 	s.StaleConfig, s.StaleAnnotations, s.Strangers = true, true, true
 	t.Parallel()
 	r := start(t, s, practice.Options{Dir: t.TempDir(), Speed: 3})
-	if r.Node(node01).Annotations["node.openshift.io/md5sum"] == "" {
+	if r.Node(node02).Annotations["node.openshift.io/md5sum"] == "" {
 		t.Error("no annotation was left")
 	}
-	r.startConverted(node01)
-	r.approveUntilReady(node01)
+	r.startConverted(node02)
+	r.approveUntilReady(node02)
 	r.contains(strings.Join(r.Violations(), "\n"), "which no kubelet made")
 	for _, stale := range []bool{true, false} {
 		r.await(fmt.Sprint("a file with stale=", stale), func() bool {
-			file, err := os.ReadFile(r.Path(node01, "/etc/origin/node/node-config.yaml"))
+			file, err := os.ReadFile(r.Path(node02, "/etc/origin/node/node-config.yaml"))
 			return err == nil && bytes.Contains(file, []byte("max-pods")) == stale
 		})
 	}

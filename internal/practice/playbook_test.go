@@ -34,14 +34,14 @@ func (r rig) play(status int, command string) string {
 	return out
 }
 
-func (r rig) journal(host, unit string) string {
-	return r.sh(host, "journalctl -o cat -u "+unit)
+func (r rig) masterJournal(unit string) string {
+	return r.sh(master1, "journalctl -o cat -u "+unit)
 }
 
 func TestSwapStrandsAMasterOnTheWayThrough38(t *testing.T) {
 	t.Parallel()
 	stranded := func(r rig) {
-		r.contains(r.journal(master1, service), "failed to run Kubelet: Running with swap on is not supported", "status=255")
+		r.contains(r.masterJournal(service), "failed to run Kubelet: Running with swap on is not supported", "status=255")
 		r.contains(r.sh(master1, "rpm -q "+service), "-3.8.")
 		node := r.Node(master1)
 		if r.ready(master1) != corev1.ConditionUnknown || !node.Spec.Unschedulable || !strings.HasPrefix(node.Status.NodeInfo.KubeletVersion, "v1.7.") {
@@ -82,13 +82,13 @@ func TestTheOldPredicateCrashesTheControllersBehindAHealthyAPI(t *testing.T) {
 			r.contains(r.expect(http.StatusOK, http.MethodGet, "/version", ""), "v1.9.")
 			if !test.crashes {
 				r.contains(r.sh(master1, "cat "+policyFile+"; systemctl is-active "+controllers), "CheckVolumeBinding")
-				if log := r.journal(master1, controllers); strings.Contains(log, "status=255") {
+				if log := r.masterJournal(controllers); strings.Contains(log, "status=255") {
 					t.Errorf("the controllers crashed:\n%s", log)
 				}
 				return
 			}
-			r.await("a crash loop", func() bool { return strings.Count(r.journal(master1, controllers), fatal) > 1 })
-			r.contains(r.journal(master1, controllers), "status=255")
+			r.await("a crash loop", func() bool { return strings.Count(r.masterJournal(controllers), fatal) > 1 })
+			r.contains(r.masterJournal(controllers), "status=255")
 			pod := r.podsOf("checkout")[0]
 			r.expect(http.StatusOK, http.MethodDelete, podPath(pod), "")
 			r.await("the pod to go, and none to take its place", func() bool { return len(r.podsOf("checkout")) == 1 })

@@ -37,7 +37,7 @@ type Inventory struct {
 var assignment = regexp.MustCompile(`(\w+)=("[^"]*"|'[^']*'|\S*)`)
 
 func unquote(text string) string {
-	if len(text) >= 2 && strings.Contains(`"'`, text[:1]) && strings.HasSuffix(text, text[:1]) {
+	if len(text) >= 2 && (text[0] == '"' || text[0] == '\'') && strings.HasSuffix(text, text[:1]) {
 		return text[1 : len(text)-1]
 	}
 	return text
