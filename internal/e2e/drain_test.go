@@ -113,25 +113,16 @@ func TestAPodThatNeverGoesIsNamedWithItsFinalizers(t *testing.T) {
 	c.isInService(node)
 }
 
-func (c rehearsal) setMemoryPressure(name string, under bool) {
-	c.EditNode(name, func(node *corev1.Node) {
-		node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeMemoryPressure })
-		if under {
-			node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionTrue})
-		}
-	})
-}
-
 func TestNoDrainStartsWhileAnotherNodeIsShortOfMemory(t *testing.T) {
 	t.Parallel()
 	c := rehearse(t, "tour")
-	c.setMemoryPressure(node02, true)
+	c.must(c.SetMemoryPressure(node02, true))
 	c.check().finds(finding.Warning, "memory-pressure", node02)
 	c.upgradeUntil(func(e event.Event) bool {
 		return e.Type == event.StepWaiting && e.Message == "MemoryPressure on "+node02
 	}, func(*os.Process) {
 		c.isInService(infra1)
-		c.setMemoryPressure(node02, false)
+		c.must(c.SetMemoryPressure(node02, false))
 	}).exits(0)
 	c.isUpgraded("3.10")
 }

@@ -98,7 +98,7 @@ func TestSecretsAndControlCodesFromHostsNeverReachTheOutput(t *testing.T) {
 	t.Parallel()
 	c := rehearse(t, "tour")
 	const secret = "correct-horse-battery"
-	c.setVariable("oreg_auth_password=" + secret)
+	c.must(c.SetVariable("oreg_auth_password", secret))
 	c.write(node01, "/etc/fstab", "//nas/share /mnt cifs password="+secret+" 0 0\n/var/swapfile swap swap defaults 0 0\n# \x1b]0;title\a\x1b[2J\n")
 	state := t.TempDir()
 	run := c.run("upgrade", "--to", "3.10", "--yes", "--limit", node01, "--state-dir", state).exits(0).says("password=********")

@@ -108,11 +108,6 @@ func (c rehearsal) replace(file, old, replacement string) {
 	c.must(os.WriteFile(file, []byte(strings.Replace(string(content), old, replacement, 1)), 0o600))
 }
 
-func (c rehearsal) setVariable(line string) {
-	c.t.Helper()
-	c.replace(c.Inventory(), "[OSEv3:vars]\n", "[OSEv3:vars]\n"+line+"\n")
-}
-
 func (c rehearsal) swapIsOn(host string) bool {
 	return strings.Count(c.read(host, "/proc/swaps"), "\n") > 1
 }

@@ -19,6 +19,9 @@ const (
 	// lockFile, in a commands directory, is held for as long as a detached command runs, so they never overlap.
 	lockFile = "/lock"
 
+	// A command's output is read this often, in seconds: more so where it has a reader of its own.
+	idlePoll, livePoll = 3, 1
+
 	// recordedLines is how much of a command's output goes into the journal. All of it stays on the host.
 	recordedLines = 2000
 
@@ -70,6 +73,7 @@ type detached struct {
 	Host
 	Command
 	dir, base string
+	poll      int
 }
 
 // Detach runs the command in a session of its own and follows it to its end.
@@ -78,10 +82,10 @@ func (h Host) Detach(ctx context.Context, report wait.Reporter, c Command) error
 	if c.StateDir == "" {
 		c.StateDir = StateDir
 	}
+	d := detached{Host: h, Command: c, dir: c.StateDir + "/commands", poll: livePoll}
 	if c.Reader == nil {
-		c.Reader = tailReader{}
+		d.Reader, d.poll = tailReader{}, idlePoll
 	}
-	d := detached{Host: h, Command: c, dir: c.StateDir + "/commands"}
 	d.base = fmt.Sprintf("%s/%s-%s-%s", d.dir, time.Now().UTC().Format("20060102-150405"), c.Name, strings.ToLower(rand.Text()[:6]))
 	launched := false
 	return wait.Until(ctx, report, wait.Condition{For: c.For, Timeout: c.Timeout, Probe: func(ctx context.Context) (string, error) {
@@ -118,12 +122,14 @@ echo "$base" >%[1]s
 }
 
 // awaitLock makes following a command a long poll that returns the moment it ends.
-func awaitLock(dir string) string { return "flock -w 3 " + Quote(dir+lockFile) + " true" }
+func awaitLock(dir string, seconds int) string {
+	return fmt.Sprintf("flock -w %d %s true", seconds, Quote(dir+lockFile))
+}
 
 func (d detached) follow(ctx context.Context, report wait.Reporter) (missing string, err error) {
 	log := d.base + ".log"
 	// Probes run in the order of their names, and this order tells a dead command from one that has just ended.
-	probes := Probes{"1-started": "[ -e " + Quote(log) + " ]", "2-idle": awaitLock(d.dir), "3-exit": Cat(d.base + ".exit")}
+	probes := Probes{"1-started": "[ -e " + Quote(log) + " ]", "2-idle": awaitLock(d.dir, d.poll), "3-exit": Cat(d.base + ".exit")}
 	probes["4-output"] = fmt.Sprintf("[ -e %s ] && tail -n %d %s", Quote(d.base+".exit"), recordedLines, Quote(log))
 	maps.Copy(probes, d.Reader.Probes(Quote(log)))
 	answers, err := d.Ask(ctx, probes)
@@ -150,7 +156,7 @@ func (d detached) follow(ctx context.Context, report wait.Reporter) (missing str
 // AwaitIdle waits for a detached command that an earlier run left behind.
 func (h Host) AwaitIdle(ctx context.Context, report wait.Reporter, timeout time.Duration) error {
 	return wait.Until(ctx, report, wait.Condition{For: "an earlier run's command to end", Timeout: timeout, Probe: func(ctx context.Context) (string, error) {
-		answers, err := h.Ask(ctx, Probes{"idle": awaitLock(commandsDir)})
+		answers, err := h.Ask(ctx, Probes{"idle": awaitLock(commandsDir, idlePoll)})
 		if err != nil || answers["idle"].OK {
 			return "", err
 		}

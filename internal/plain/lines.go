@@ -40,9 +40,9 @@ func (l *lines) render(w io.Writer, e event.Event) {
 		}
 	case event.HostChecked:
 		if node := l.nodes[e.Host]; e.Message != "" && node != nil {
-			l.say(w, e, fmt.Sprintf("%-16s  %s", node, e.Message))
+			l.say(w, e, fmt.Sprintf("%-20s  %s", node, e.Message))
 		} else if e.Message != "" {
-			l.say(w, e, fmt.Sprintf("%-16s  %s", "-", e.Message))
+			l.say(w, e, fmt.Sprintf("%-20s  %s", "-", e.Message))
 		}
 	case event.PreflightDone:
 		l.say(w, e, "preflight"+versions(e.Run)+": "+e.Message)
@@ -79,7 +79,7 @@ func (l *lines) say(w io.Writer, e event.Event, text string) {
 		prefix += fmt.Sprintf("%-*s  ", l.hostWidth, e.Host)
 	}
 	if e.Step != "" {
-		prefix += fmt.Sprintf("%-15s  ", e.Step)
+		prefix += fmt.Sprintf("%-16s  ", e.Step)
 	}
 	fmt.Fprintln(w, words.Indent(prefix, text))
 }

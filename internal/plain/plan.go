@@ -38,7 +38,7 @@ func writePlan(w io.Writer, plan *event.Plan) {
 func writeSteps(w io.Writer, host string, steps []event.Step, shownDiffs map[string]string) {
 	const indent = "          "
 	for i, step := range steps {
-		fmt.Fprintf(w, "    %2d. %-15s  %s\n", i+1, step.ID, step.What)
+		fmt.Fprintf(w, "    %2d. %-16s  %s\n", i+1, step.ID, step.What)
 		for _, diff := range splitFiles(step.Diff) {
 			if earlier, shown := shownDiffs[diff]; shown {
 				file, _, _ := strings.Cut(strings.TrimPrefix(diff, "--- "), "\n")
