@@ -67,6 +67,7 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 		newInventoryCommand(f),
 		newDemoCommand(f),
 	)
+	root.AddCommand(newRollbackCommand(f), newStatusCommand(f), newAttachCommand(f))
 	return root
 }
 
@@ -75,11 +76,26 @@ func (f *flags) clusterCommand(mode session.Mode, operation string, cmd *cobra.C
 		cmd.Args = cobra.NoArgs
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd, mode, operation) }
-	if operation != preflight.Roll {
+	if operation == preflight.Upgrade || operation == preflight.Fix {
 		f.addTarget(cmd)
 	}
 	f.addCluster(cmd)
 	return cmd
+}
+
+func newRollbackCommand(f *flags) *cobra.Command {
+	return f.clusterCommand(session.Apply, session.Rollback, &cobra.Command{
+		Use:     "rollback HOST",
+		Short:   "Put a kubeadm worker that failed back to its earlier packages and files",
+		Example: "  nodelift rollback -i hosts worker3",
+		Args: func(_ *cobra.Command, hosts []string) error {
+			if len(hosts) != 1 {
+				return errors.New("rollback takes the name of one host")
+			}
+			f.rollbackHost = hosts[0]
+			return nil
+		},
+	})
 }
 
 func (f *flags) chooseFixes(_ *cobra.Command, checks []string) error {

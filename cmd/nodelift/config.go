@@ -52,6 +52,12 @@ func (f *flags) sessionConfig(cmd *cobra.Command, mode session.Mode, operation s
 	if err := applyInventorySettings(cmd.Flags(), config.Selected); err != nil {
 		return config, err
 	}
+	if operation == session.Rollback {
+		if err := inInventory(config.Inventory, f.rollbackHost); err != nil {
+			return config, err
+		}
+		config.Selected, config.RollbackHost = nil, f.rollbackHost
+	}
 	config.Forks, config.MaxUnavailable, config.Settings = f.forks, f.maxUnavailable, f.settings
 	if config.Consent, err = f.consent(); err != nil {
 		return config, err
@@ -70,6 +76,13 @@ func (f *flags) sessionConfig(cmd *cobra.Command, mode session.Mode, operation s
 	config.DelegateWorkers = f.delegateWorkers
 	config.Playbooks, err = f.playbookSettings(config.Inventory, config.Connection)
 	return config, err
+}
+
+func inInventory(inv *inventory.Inventory, name string) error {
+	if !slices.ContainsFunc(inv.Hosts(), func(h *inventory.Host) bool { return h.Name == name }) {
+		return fmt.Errorf("%s is not in the inventory", name)
+	}
+	return nil
 }
 
 func (f *flags) consent() (drain.Consent, error) {

@@ -28,8 +28,9 @@ type flags struct {
 	maxUnavailable                        session.Share
 	settings                              actions.Settings
 	emptyDirs, unmanagedPods, ignoreCheck []string
-	// fixing holds the arguments of fix.
-	fixing []string
+	// These hold the arguments of fix and rollback.
+	fixing       []string
+	rollbackHost string
 
 	playbookDir, playbookHost, playbookInventory string
 	delegateWorkers                              bool
@@ -90,7 +91,11 @@ func (f *flags) addRun(cmd *cobra.Command) {
 	set.StringVar(&f.playbookInventory, "playbook-inventory", "/etc/ansible/hosts", "`path` of this inventory on --playbook-host")
 	set.BoolVar(&f.delegateWorkers, "delegate-workers", false, "have the vendor's playbook upgrade every worker, inside nodelift's drain and proof")
 	set.StringSliceVar(&f.ignoreCheck, "ignore-check", nil, "go on despite the blockers of this `check`; may repeat")
-	set.StringVar(&f.stateDir, "state-dir", "", "`directory` for journals (default $XDG_STATE_HOME/nodelift)")
+	f.addStateDir(cmd)
+}
+
+func (f *flags) addStateDir(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.stateDir, "state-dir", "", "`directory` for journals (default $XDG_STATE_HOME/nodelift)")
 }
 
 // span is a duration above zero.

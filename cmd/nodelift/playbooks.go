@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"nodelift/internal/playbook"
 	"nodelift/inventory"
@@ -15,8 +14,8 @@ import (
 func (f *flags) playbookSettings(inv *inventory.Inventory, connection inventory.ConnectionFlags) (playbook.Settings, error) {
 	settings := playbook.Settings{HostName: f.playbookHost, Dir: f.playbookDir, Variables: inv.ExtraVars()}
 	if f.playbookHost != "" {
-		if !slices.ContainsFunc(inv.Hosts(), func(h *inventory.Host) bool { return h.Name == f.playbookHost }) {
-			return settings, fmt.Errorf("--playbook-host: %s is not in the inventory", f.playbookHost)
+		if err := inInventory(inv, f.playbookHost); err != nil {
+			return settings, fmt.Errorf("--playbook-host: %w", err)
 		}
 		settings.Inventories = []string{f.playbookInventory}
 		return settings, nil

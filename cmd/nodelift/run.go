@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,7 +8,6 @@ import (
 	"nodelift/internal/event"
 	"nodelift/internal/plain"
 	"nodelift/internal/session"
-	"nodelift/tui"
 )
 
 // run joins a session to the front end that suits the terminal, and turns its result into an exit code.
@@ -20,7 +17,7 @@ func (f *flags) run(cmd *cobra.Command, mode session.Mode, operation string) err
 		return err
 	}
 	s := session.New(cmd.Context(), config)
-	signals := handleSignals(s.Desk, config.Guided)
+	signals := handleSignals(s.Desk)
 	var result event.Result
 	finished := make(chan struct{})
 	go func() {
@@ -49,25 +46,6 @@ func (f *flags) renderer(mode session.Mode) plain.Renderer {
 		return plain.JSONLines(os.Stderr)
 	}
 	return plain.JSONReport(os.Stderr)
-}
-
-// showUI runs the terminal UI, and leaves the run's recap behind as plain text.
-// The end screen waits for a key only when someone is known to be there.
-func showUI(s *session.Session, finished, signalled <-chan struct{}, unattended bool) {
-	ctx, closeUI := context.WithCancel(context.Background())
-	defer closeUI()
-	go func() {
-		<-finished
-		if !unattended {
-			<-signalled
-		}
-		closeUI()
-	}()
-	if err := tui.Run(ctx, s.Log, s.Desk); err != nil && ctx.Err() == nil {
-		fmt.Fprintln(os.Stderr, "nodelift: the terminal UI ended:", err)
-		s.Desk.Unattended()
-	}
-	plain.Follow(s.Log, os.Stdout, plain.Closing())
 }
 
 func exitFor(result event.Result, signals *signalHandler) error {

@@ -17,11 +17,9 @@ type signalHandler struct {
 	first atomic.Int32
 }
 
-func handleSignals(desk *engine.Desk, ownsTerminal bool) *signalHandler {
-	if !ownsTerminal {
-		// Under "stty tostop", a background job that prints would be stopped.
-		signal.Ignore(syscall.SIGTTOU)
-	}
+func handleSignals(desk *engine.Desk) *signalHandler {
+	// Under "stty tostop", a background job that prints would be stopped.
+	signal.Ignore(syscall.SIGTTOU)
 	h := &signalHandler{leave: make(chan struct{})}
 	leave := sync.OnceFunc(func() { close(h.leave) })
 	signals := make(chan os.Signal, 4)

@@ -37,6 +37,20 @@ func TestUnknownHostKey(t *testing.T) {
 	}
 }
 
+func TestARefusedKeyIsAskedAboutAgainOnlyOnRequest(t *testing.T) {
+	isolate(t)
+	s, o := newServer(t), &operator{}
+	forgetHosts(t)
+	p := newPool(t, Options{Prompter: o})
+	h := p.Host(s.settings())
+	wantFailure(t, h, HostKey)
+	o.trusts = true
+	wantFailure(t, h, HostKey)
+	p.AskAgain()
+	wantLogin(t, h)
+	wantCount(t, "questions", len(o.asked), 2)
+}
+
 func TestAcceptNew(t *testing.T) {
 	isolate(t)
 	s := newServer(t)

@@ -89,6 +89,9 @@ func (p *Pool) Host(settings inventory.Connection) *Host {
 // StopPrompting withdraws any open question and asks no more. Answers already given stay in use.
 func (p *Pool) StopPrompting() { p.prompts.stop() }
 
+// AskAgain forgets the questions that the operator dismissed, so that a slip needs no restart.
+func (p *Pool) AskAgain() { p.prompts.forgetRefusals() }
+
 // Close ends every call and connection.
 func (p *Pool) Close() {
 	p.stop()

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"errors"
+	"maps"
 )
 
 // Prompter puts questions to the operator. The pool asks one at a time.
@@ -59,6 +60,14 @@ func (p *prompts) once(ctx context.Context, key string, ask func(context.Context
 		p.answers[key] = answer{text, err}
 	}
 	return text, err
+}
+
+// forgetRefusals lets a dismissed question be asked again.
+func (p *prompts) forgetRefusals() {
+	if p.turn.acquire(p.open) == nil {
+		defer p.turn.release()
+		maps.DeleteFunc(p.answers, func(_ string, a answer) bool { return a.err != nil })
+	}
 }
 
 func (p *prompts) secret(ctx context.Context, prompt string) (string, error) {

@@ -22,6 +22,7 @@ import (
 func (s *Session) gatherFacts() (*preflight.Input, error) {
 	for {
 		s.Log.Emit(event.Event{Type: event.PreflightStarted, Message: "checking " + words.Count(len(s.hosts), "host")})
+		s.pool.AskAgain()
 		in, err := s.survey()
 		if err != nil || s.config.Mode != Apply {
 			return in, err

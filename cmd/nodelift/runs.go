@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"nodelift/internal/event"
+	"nodelift/internal/journal"
+	"nodelift/internal/plain"
+	"nodelift/internal/session"
+	"nodelift/tui"
+)
+
+func newStatusCommand(f *flags) *cobra.Command {
+	return f.journalCommand(&cobra.Command{
+		Use:     "status [RUN]",
+		Short:   "Show where the latest run stands, or stood when it ended",
+		Example: "  nodelift status\n  nodelift status 20270102-141500-k3xw -o json",
+	}, func(_ context.Context, _ *journal.Reader, log *event.Log) error {
+		if status := plain.StatusOf(log.Since(0)); f.output.json {
+			status.WriteJSON(os.Stdout)
+		} else {
+			status.WriteText(os.Stdout)
+		}
+		return nil
+	})
+}
+
+func newAttachCommand(f *flags) *cobra.Command {
+	cmd := f.journalCommand(&cobra.Command{
+		Use:     "attach [RUN]",
+		Short:   "Watch the latest run from another terminal, without a hand in it",
+		Example: "  nodelift attach\n  nodelift attach --headless",
+	}, f.attach)
+	cmd.Flags().BoolVar(&f.headless, "headless", false, "plain lines, even on a terminal")
+	return cmd
+}
+
+func (f *flags) attach(ctx context.Context, reader *journal.Reader, log *event.Log) error {
+	ctx, leave := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer leave()
+	failed := make(chan error, 1)
+	go func() {
+		err := reader.Follow(ctx, log)
+		if failed <- err; err != nil {
+			leave()
+		}
+	}()
+	if !f.showsUI() {
+		plain.FollowFrom(ctx, log, 0, os.Stdout, f.renderer(session.Apply))
+	} else if err := tui.Run(ctx, log, nil); err != nil {
+		return err
+	}
+	leave()
+	return <-failed
+}
+
+// journalCommand gives show the run's events so far, and the reader for more.
+func (f *flags) journalCommand(cmd *cobra.Command, show func(context.Context, *journal.Reader, *event.Log) error) *cobra.Command {
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir, err := f.stateDirectory()
+		if err != nil {
+			return err
+		}
+		path, err := journal.Find(dir, append(args, "")[0])
+		if err != nil {
+			return err
+		}
+		reader, err := journal.Open(path)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		log := event.NewLog(event.NewScrubber(nil))
+		if err := reader.Begin(cmd.Context(), log); err != nil {
+			return err
+		}
+		return show(cmd.Context(), reader, log)
+	}
+	f.addOutput(cmd)
+	f.addStateDir(cmd)
+	return cmd
+}
