@@ -38,7 +38,7 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 		f.clusterCommand(session.Check, preflight.Upgrade, &cobra.Command{
 			Use:     "check",
 			Short:   "Run preflight on every host, for --to or the next version",
-			Example: "  nodelift check -i hosts\n  nodelift check -i hosts --to 3.10 -o json",
+			Example: "  nodelift check -i hosts\n  nodelift check -i hosts --to 3.10 -o json\n  nodelift check -i hosts -o junit > preflight.xml",
 		}),
 		f.clusterCommand(session.Plan, preflight.Upgrade, &cobra.Command{
 			Use:     "plan",
@@ -64,6 +64,7 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 			ValidArgs: preflight.Fixable,
 			Args:      f.chooseFixes,
 		}),
+		newExplainCommand(),
 		newInventoryCommand(f),
 		newDemoCommand(f),
 	)

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -53,7 +55,11 @@ func (f *flags) addInventory(cmd *cobra.Command) {
 }
 
 func (f *flags) addOutput(cmd *cobra.Command) {
-	cmd.Flags().VarP(&f.output, "output", "o", "output format")
+	formats := []string{"text", "json"}
+	if cmd.Name() == "check" {
+		formats = append(formats, "junit")
+	}
+	cmd.Flags().VarP(outputFlag{&f.output, formats}, "output", "o", "output format")
 }
 
 func (f *flags) addCluster(cmd *cobra.Command) {
@@ -119,21 +125,30 @@ func (s *span) String() string {
 
 func (*span) Type() string { return "duration" }
 
-type outputFormat struct{ json bool }
+type outputFormat struct{ json, junit bool }
 
-func (o *outputFormat) Set(text string) error {
-	if text != "text" && text != "json" {
-		return fmt.Errorf("%q is neither text nor json", text)
+// outputFlag sets the format to one of those that a command has.
+type outputFlag struct {
+	*outputFormat
+	formats []string
+}
+
+func (o outputFlag) Set(text string) error {
+	if !slices.Contains(o.formats, text) {
+		return fmt.Errorf("%q is neither %s", text, strings.Join(o.formats, " nor "))
 	}
-	o.json = text == "json"
+	*o.outputFormat = outputFormat{json: text == "json", junit: text == "junit"}
 	return nil
 }
 
-func (o *outputFormat) String() string {
-	if o.json {
+func (o outputFlag) String() string {
+	switch {
+	case o.json:
 		return "json"
+	case o.junit:
+		return "junit"
 	}
 	return "text"
 }
 
-func (*outputFormat) Type() string { return "text|json" }
+func (o outputFlag) Type() string { return strings.Join(o.formats, "|") }

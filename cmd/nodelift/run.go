@@ -40,6 +40,8 @@ func (f *flags) run(cmd *cobra.Command, mode session.Mode, operation string) err
 
 func (f *flags) renderer(mode session.Mode) plain.Renderer {
 	switch {
+	case f.output.junit:
+		return plain.JUnit(os.Stderr)
 	case !f.output.json:
 		return plain.Lines(mode == session.Apply)
 	case mode == session.Apply:

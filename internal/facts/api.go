@@ -2,11 +2,12 @@ package facts
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"nodelift/internal/drain"
+	"nodelift/internal/forecast"
 	"nodelift/internal/kube"
 	"nodelift/internal/version"
 )
@@ -15,13 +16,15 @@ import (
 type API struct {
 	Server string
 	// Release is the platform's release on the API server that answered.
-	Release version.Version
-	Nodes   []*corev1.Node
-	PodsOn  map[string][]*corev1.Pod
-	Budgets drain.Budgets
+	Release  version.Version
+	Nodes    []*corev1.Node
+	PodsOn   map[string][]*corev1.Pod
+	Forecast *forecast.Forecaster
 	// Events holds the events about each Node, and Taken the server's time then.
 	Events map[string][]corev1.Event
 	Taken  time.Time
+	// ClockLead is how far the server's clock is ahead of this machine's, to about a second.
+	ClockLead time.Duration
 	// ConfigMaps holds those of Layout.ConfigMaps that exist.
 	ConfigMaps map[kube.ConfigMapKey]*corev1.ConfigMap
 }
@@ -32,6 +35,7 @@ func Snapshot(ctx context.Context, client *kube.Client, mirror *kube.Mirror, lay
 		Server:     client.Server(),
 		Release:    layout.Release(client.Version),
 		Taken:      client.Now(),
+		ClockLead:  time.Until(client.Now()),
 		Events:     map[string][]corev1.Event{},
 		PodsOn:     map[string][]*corev1.Pod{},
 		ConfigMaps: map[kube.ConfigMapKey]*corev1.ConfigMap{},
@@ -52,11 +56,6 @@ func Snapshot(ctx context.Context, client *kube.Client, mirror *kube.Mirror, lay
 	for _, e := range events {
 		api.Events[e.InvolvedObject.Name] = append(api.Events[e.InvolvedObject.Name], *e)
 	}
-	budgets, err := mirror.Budgets()
-	if err != nil {
-		return nil, err
-	}
-	api.Budgets = drain.IndexBudgets(budgets, client.Version)
 	if api.Nodes, err = mirror.Nodes(kube.AllNodes); err != nil {
 		return nil, err
 	}
@@ -65,5 +64,25 @@ func Snapshot(ctx context.Context, client *kube.Client, mirror *kube.Mirror, lay
 			return nil, err
 		}
 	}
-	return api, nil
+	api.Forecast, err = api.forecaster(ctx, client, mirror)
+	return api, err
+}
+
+func (api *API) forecaster(ctx context.Context, client *kube.Client, mirror *kube.Mirror) (_ *forecast.Forecaster, err error) {
+	s := forecast.Snapshot{Server: client.Version, Nodes: api.Nodes, PodsOn: maps.Clone(api.PodsOn), Now: api.Taken}
+	if s.PodsOn[""], err = mirror.Pods(kube.PodsOnNode("")); err != nil {
+		return nil, err
+	}
+	if s.Budgets, err = mirror.Budgets(); err != nil {
+		return nil, err
+	}
+	if s.Volumes, s.Claims, err = client.Volumes(ctx); err != nil {
+		return nil, err
+	}
+	for _, node := range api.Nodes {
+		if mark := MarkOf(node); mark != nil && !mark.WasCordoned {
+			s.Reopening = append(s.Reopening, node.Name)
+		}
+	}
+	return forecast.New(s), nil
 }

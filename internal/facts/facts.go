@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"nodelift/internal/drain"
+	"nodelift/internal/etcd"
+	"nodelift/internal/forecast"
 	"nodelift/internal/host"
 	"nodelift/internal/kube"
 	"nodelift/internal/packages"
@@ -31,6 +33,13 @@ type Layout struct {
 	ApprovesCertificates bool
 	// FollowUp, if set, returns probes that depend on the first answers, such as of a file whose path they give.
 	FollowUp func(*Machine) host.Probes
+	// Certificates lists the files that a restart of the host's kubelet and control plane loads.
+	Certificates func(*Host) []CertificateFile
+	// Etcd is a control-plane host's way to etcd, and OwnAPI the address of its own API server, both seen from that host.
+	Etcd   func(*Machine) etcd.Files
+	OwnAPI func(*Machine) string
+	// ImageProbe succeeds if the host has the image or can get it. Otherwise it prints the registry's reply.
+	ImageProbe func(image string) string
 	// ReadKubelet interprets a machine's answers.
 	ReadKubelet func(*Machine) Kubelet
 	// Release turns a Kubernetes version into the platform's own.
@@ -46,6 +55,11 @@ type Cluster struct {
 	Hosts  []*Host
 	API    *API
 	APIErr error
+	// Etcd and EtcdErr are both nil when no control-plane host can be read.
+	Etcd    *etcd.Health
+	EtcdErr error
+	// Strangers are the Nodes that no host of the inventory stands for.
+	Strangers []string
 	// Playbooks is gathered only if the run needs any.
 	Playbooks *playbook.Facts
 }
@@ -64,16 +78,25 @@ type Host struct {
 	Endpoint string
 	Warnings []string
 
+	// These come in later rounds. Server is a control-plane host's.
+	Details   *Details
+	Server    *Server
 	Offers    packages.Offers
 	OffersErr error
+	Images    []Image
 
 	Node *corev1.Node
 	// NodeErr is why no Node was matched.
 	NodeErr error
+	// Drain is the Node's forecast, once a check has asked for it.
+	Drain *forecast.Drain
 }
 
 // Answered reports whether the host has been heard from, for better or worse.
 func (h *Host) Answered() bool { return h.Machine != nil || h.Err != nil }
+
+// Readable reports whether the host has answered, as root.
+func (h *Host) Readable() bool { return h.Machine != nil && h.Machine.Root }
 
 // Mark returns the mark that an unfinished run left on the host's Node, if any.
 func (h *Host) Mark() *Mark {

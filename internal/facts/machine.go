@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"nodelift/internal/drain"
@@ -24,13 +23,17 @@ type Machine struct {
 	MachineID string
 	BootID    string
 
-	Swap swap.State
+	// Memory is the total in bytes, or zero if that is not known.
+	Memory int64
+	Swap   swap.State
 	// Disks holds the file systems that an upgrade writes to.
 	Disks []Disk
 	Unit  host.Unit
 	// LastWords is the fatal line in the log of a service that is down.
-	LastWords    string
-	Installed    map[string]string
+	LastWords string
+	Installed map[string]string
+	// PackageLock names the process that has the package manager's lock, if one has.
+	PackageLock  string
 	EmptyVolumes drain.EmptyVolumes
 	Kubelet      Kubelet
 	// MissingCgroups lists the reservation cgroups that the kubelet is to enforce and the host lacks.
@@ -52,6 +55,8 @@ func (m *Machine) DownForSwap() bool {
 type Disk struct {
 	Path string
 	Free int64
+	// Inodes is zero on a file system that makes them as needed, and negative when df did not say.
+	Inodes, FreeInodes int64
 }
 
 // Kubelet is the platform's reading of a machine.
@@ -83,10 +88,12 @@ func nodeProbes(layout Layout) host.Probes {
 		"installed":     layout.Packages.Installed(layout.PackageNames),
 		"empty-volumes": drain.EmptyVolumesProbe(layout.KubeletRoot),
 		"intent":        host.Cat(host.IntentFile),
+		"package-lock":  layout.Packages.LockHolder(),
 		"busy":          host.BusyProbe,
 	}
 	for _, path := range diskPaths {
 		probes["df"+path] = "df -Pk " + path
+		probes["inodes"+path] = "df -Pi " + path
 	}
 	return merged(identityProbes(), probes, swap.Probes(), layout.Probes)
 }
@@ -111,6 +118,8 @@ func AskMachine(ctx context.Context, h host.Host, layout Layout, isNode bool) (*
 		Unit:         host.ParseUnit(answers["unit"].Text),
 		Installed:    packages.ParseInstalled(answers["installed"].Text),
 		EmptyVolumes: drain.ParseEmptyVolumes(answers["empty-volumes"].Text),
+		Memory:       totalMemory(answers["meminfo"].Text),
+		PackageLock:  answers.Line("package-lock"),
 		Busy:         answers["busy"].OK,
 		Answers:      answers,
 	}
@@ -118,7 +127,7 @@ func AskMachine(ctx context.Context, h host.Host, layout Layout, isNode bool) (*
 		return m, nil
 	}
 	for _, path := range diskPaths {
-		m.Disks = append(m.Disks, Disk{Path: path, Free: freeBytes(answers["df"+path].Text)})
+		m.Disks = append(m.Disks, parseDisk(path, answers))
 	}
 	if !m.Unit.Active() {
 		m.LastWords = host.FatalLine(answers["unit-log"].Text)
@@ -153,21 +162,26 @@ func (m *Machine) followUp(ctx context.Context, h host.Host, layout Layout) erro
 	return err
 }
 
-func freeBytes(df string) int64 {
-	const availableColumn = 3
-	if fields := strings.Fields(host.LastLines(df, 1)); len(fields) > availableColumn {
-		if kibibytes, err := strconv.ParseInt(fields[availableColumn], 10, 64); err == nil {
-			return kibibytes << 10
+// dfColumns returns the total and available columns of df -P, or -1 for both.
+func dfColumns(df string) (total, available int64) {
+	if fields := strings.Fields(host.LastLines(df, 1)); len(fields) >= 4 {
+		if _, err := fmt.Sscan(fields[1]+" "+fields[3], &total, &available); err == nil {
+			return total, available
 		}
 	}
-	return -1
+	return -1, -1
 }
 
-// AskOffers asks the host's repositories. It is a round trip of its own, because it can be slow.
-func AskOffers(ctx context.Context, h host.Host, layout Layout) (packages.Offers, error) {
-	output, err := h.Output(ctx, layout.Packages.Offered(layout.PackageNames))
-	if err != nil {
-		return nil, fmt.Errorf("listing the packages on offer: %w", err)
-	}
-	return layout.Packages.ParseOffered(output), nil
+func parseDisk(path string, answers host.Answers) Disk {
+	_, kibibytes := dfColumns(answers["df"+path].Text)
+	disk := Disk{Path: path, Free: kibibytes << 10}
+	disk.Inodes, disk.FreeInodes = dfColumns(answers["inodes"+path].Text)
+	return disk
+}
+
+func totalMemory(meminfo string) int64 {
+	var kibibytes int64
+	_, rest, _ := strings.Cut(meminfo, "MemTotal:")
+	_, _ = fmt.Sscan(rest, &kibibytes) // zero stands for unknown
+	return kibibytes << 10
 }

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -54,6 +55,23 @@ func (m *Matcher) Match(h *Host) {
 	} else {
 		m.claimed[name] = h
 	}
+}
+
+// Strangers returns the Nodes that stand for none of the given hosts, which may lack their facts. Such a host
+// may have a Node by another name, so the Nodes count only if they outnumber the hosts that are left over.
+func (m *Matcher) Strangers(hosts []*Host) []string {
+	unclaimed, leftOver := maps.Clone(m.byName), 0
+	for _, h := range hosts {
+		if node, err := m.find(h); err == nil {
+			delete(unclaimed, node.Name)
+		} else if h.Machine == nil {
+			leftOver++
+		}
+	}
+	if len(unclaimed) <= leftOver {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(unclaimed))
 }
 
 func differ(a, b string) bool { return a != "" && b != "" && a != b }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"nodelift/internal/host"
+	"nodelift/internal/version"
 )
 
 // Apt is Debian's and Ubuntu's package manager.
@@ -18,7 +19,28 @@ func (Apt) Installed(names []string) string {
 	return `dpkg-query -W -f '${Package} ${Version} ${db:Status-Status}\n' ` + host.Quote(names...)
 }
 
-func (Apt) Offered(names []string) string { return "apt-cache madison " + host.Quote(names...) }
+const throwaway = `-c "$tmp/apt.conf" `
+
+// Offered spares the distribution's large lists where Kubernetes has a repository of its own.
+func (Apt) Offered(names []string, release version.Version) string {
+	return withThrowawayLists(release, uncommented+anyMinor,
+		"apt-get "+throwaway+"-qq update >&2; status=$?\napt-cache "+throwaway+"madison "+host.Quote(names...)+" && exit $status")
+}
+
+// Listed prints what ParseOffered reads, from the host's own lists as they are.
+func (Apt) Listed(names []string) string { return "apt-cache madison " + host.Quote(names...) }
+
+// Refresh updates the host's own lists. apt's own lock timeout does not cover them.
+func (Apt) Refresh() string {
+	return `tries=0; until output=$(apt-get -q update 2>&1); do
+	echo "$output"; tries=$((tries+1))
+	case $output in *"Could not get lock"*) [ $tries -lt 300 ] || exit 1; sleep 2;; *) exit 1;; esac
+done`
+}
+
+func (Apt) LockHolder() string {
+	return `lslocks -nru -o PID,COMMAND,PATH | sed -n 's# /var/lib/dpkg/lock.*##p' | head -n 1`
+}
 
 func (Apt) ParseOffered(output string) Offers {
 	offers := Offers{}
@@ -36,8 +58,11 @@ func (Apt) Locks() string {
 	return `selections=$(dpkg --get-selections) && printf '%s\n' "$selections" | sed -n 's/[[:space:]][[:space:]]*hold$//p'`
 }
 
+// Download goes by throwaway sources, as the host's own may name the old minor until its turn comes.
+// It takes them all, for the dependencies. One that is broken matters only if a package is then missing.
 func (Apt) Download(wanted []Package) string {
-	return aptInstall + "--download-only " + host.Quote(specs(wanted, "=")...)
+	return withThrowawayLists(version.Of(wanted[0].Version), "^",
+		"apt-get "+throwaway+"-qq update\n"+aptInstall+throwaway+"--download-only "+host.Quote(specs(wanted, "=")...))
 }
 
 func (Apt) Install(wanted []Package, holds []string) string {

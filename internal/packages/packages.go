@@ -16,11 +16,14 @@ func (p Package) String() string { return p.Name + " " + p.Version }
 type Manager interface {
 	// Installed prints what ParseInstalled reads.
 	Installed(names []string) string
-	// Offered prints what ParseOffered reads, whatever is held or excluded.
-	Offered(names []string) string
+	// Offered prints what ParseOffered reads, whatever is held or excluded. It asks the repositories afresh,
+	// those of the release included, and leaves the host's sources and caches as they are.
+	Offered(names []string, release version.Version) string
 	ParseOffered(output string) Offers
 	// Locks prints the holds or excluders that are in force, one a line.
 	Locks() string
+	// LockHolder prints the id and name of the process that has the package manager's lock, if one has.
+	LockHolder() string
 	// Download fetches packages into the cache and changes nothing else.
 	Download(wanted []Package) string
 	// Install installs past the locks and leaves exactly those in force, on failure too.

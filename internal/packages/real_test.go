@@ -85,7 +85,7 @@ func TestRealDnfInstallsBehindAnExcludeList(t *testing.T) {
 			t.Errorf("%s: installed %v, excluders in force %v", when, installed, now)
 		}
 	}
-	wanted, found := yum.ParseOffered(h.run(yum.Offered(append(names, "origin-hyperkube")))).Pick("origin-node", version.New(3, 10))
+	wanted, found := yum.ParseOffered(h.run(yum.Offered(append(names, "origin-hyperkube"), version.New(3, 10)))).Pick("origin-node", version.New(3, 10))
 	if !found || wanted.Version != "3.10.14-1.el7" {
 		t.Fatalf("picked %v", wanted)
 	}

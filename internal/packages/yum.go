@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"nodelift/internal/host"
+	"nodelift/internal/version"
 )
 
 // Yum is the package manager of OpenShift 3.x hosts.
@@ -20,8 +21,12 @@ func (Yum) Installed(names []string) string {
 	return `rpm -q --qf '%{NAME} %{VERSION}-%{RELEASE} installed\n' ` + host.Quote(names...)
 }
 
-func (Yum) Offered(names []string) string {
-	return "yum -q list --showduplicates --disableexcludes=all " + host.Quote(names...)
+func (Yum) Offered(names []string, _ version.Version) string {
+	return inTemporaryDirectory(`yum -q list --setopt=cachedir="$tmp" --showduplicates --disableexcludes=all ` + host.Quote(names...))
+}
+
+func (Yum) LockHolder() string {
+	return `pid=$(cat /var/run/yum.pid) && name=$(cat "/proc/$pid/comm") && echo "$pid $name"`
 }
 
 // ParseOffered reads words and not lines, because yum wraps a row whose name or version is long.
@@ -47,8 +52,9 @@ func (y Yum) Locks() string {
 		host.Quote(y.Excluder, y.RuntimeExcluder))
 }
 
+// Download first expires the host's own metadata, which may be older than what Offered saw.
 func (Yum) Download(wanted []Package) string {
-	return "yum install -y --downloadonly --disableexcludes=all " + host.Quote(specs(wanted, "-")...)
+	return "yum -q clean expire-cache\nyum install -y --downloadonly --disableexcludes=all " + host.Quote(specs(wanted, "-")...)
 }
 
 func (y Yum) Install(wanted []Package, excluding []string) string {

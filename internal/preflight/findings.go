@@ -33,9 +33,23 @@ func BlockerIf(met bool, format string, args ...any) finding.Finding {
 	return Warning(format, args...)
 }
 
+// orElse returns the findings, or the one for a pass if there are none.
+func orElse(findings []finding.Finding, passed finding.Finding) []finding.Finding {
+	if len(findings) == 0 {
+		return One(passed)
+	}
+	return findings
+}
+
+// NotChecked begins the summary of every check that could not look.
+const NotChecked = "not checked: "
+
+// CouldNotLook is a check that could not look, for a reason of its own.
+func CouldNotLook(why string) finding.Finding { return Warning("%s%s", NotChecked, why) }
+
 // Unchecked is a check that could not look, for a reason that another check reports.
 func Unchecked(why string) finding.Finding {
-	f := Warning("not checked: %s", why)
+	f := CouldNotLook(why)
 	f.Unchecked = true
 	return f
 }

@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"slices"
+	"time"
 
 	"nodelift/internal/drain"
 	"nodelift/internal/facts"
@@ -40,6 +41,11 @@ type Input struct {
 	// Target is the version that Requested comes to. A roll has none, and a fix only prepares for it.
 	Target            version.Version
 	InventoryWarnings []string
+	// Began is when the survey did. Surveyed is true once it has asked its last question.
+	Began    time.Time
+	Surveyed bool
+	// consentFlags would accept the losses of the whole run. They are known only once every host has answered.
+	consentFlags string
 	// impossible is why the target cannot be reached. The checks then do not look for what it would need.
 	impossible *finding.Finding
 }
@@ -73,9 +79,26 @@ type Rules interface {
 	// EvictionSources returns the settings in force, and then any that will replace them.
 	EvictionSources(in *Input, h *facts.Host) []EvictionSource
 
-	// NodeConfig and SchedulerPolicy are those checks, which are the platform's own.
+	// Images lists the platform's own images that the host runs at the target, which is exact.
+	Images(in *Input, h *facts.Host) []string
+	Limits(in *Input) Limits
+	// PlaybookCertificateLife, unless zero, is how long the vendor's playbook wants the host's certificates to last.
+	PlaybookCertificateLife(in *Input, h *facts.Host) time.Duration
+
+	// These are the checks that are the platform's own.
+	Requirements(in *Input, h *facts.Host) []finding.Finding
 	NodeConfig(in *Input, h *facts.Host) []finding.Finding
 	SchedulerPolicy(in *Input, h *facts.Host) []finding.Finding
+}
+
+// Limits are a platform's figures for this run's target.
+type Limits struct {
+	// KubeletLag is how many minors a kubelet may be behind the API servers.
+	KubeletLag int
+	// Etcd, if set, is the patch that members of its minor should have before the target's etcd replaces them.
+	Etcd version.Version
+	// Renewal says how to renew certificates.
+	Renewal string
 }
 
 // Aim sets the target.

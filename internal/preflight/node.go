@@ -2,12 +2,14 @@ package preflight
 
 import (
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
 	"nodelift/internal/kube"
+	"nodelift/internal/words"
 )
 
 func checkNode(in *Input, h *facts.Host) []finding.Finding {
@@ -43,7 +45,50 @@ func checkNode(in *Input, h *facts.Host) []finding.Finding {
 	default:
 		f = OK("the node is Ready")
 	}
-	return One(f.WithEvidence(evidence))
+	findings := One(f.WithEvidence(evidence))
+	for _, kind := range []corev1.NodeConditionType{corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		if condition := kube.Condition(h.Node, kind); condition.Status == corev1.ConditionTrue {
+			findings = append(findings, Warning("the node reports %s, so it evicts pods and takes no new ones", kind).WithEvidence(condition.Message).
+				WithRemedy("Find the cause: kubectl describe node NAME"))
+		}
+	}
+	return findings
+}
+
+// checkOtherNodes covers the workers that get no host checks. A cordon is usual on a control-plane host.
+func checkOtherNodes(in *Input) []finding.Finding {
+	if in.APIErr != nil {
+		return One(Unchecked(noAPI))
+	}
+	covered := map[*corev1.Node]bool{}
+	for _, h := range in.Hosts {
+		covered[h.Node] = h.Selected || h.Roles.ControlPlane
+	}
+	var troubled []string
+	for _, node := range in.API.Nodes {
+		if states := troubles(node); len(states) > 0 && !covered[node] {
+			troubled = append(troubled, node.Name+" ("+strings.Join(states, ", ")+")")
+		}
+	}
+	if len(troubled) > 0 {
+		return One(Warning("nodes outside this run cannot take pods").WithEvidence(words.List(troubled, mostNames)))
+	}
+	return One(OK("no worker outside this run is down, cordoned or under pressure"))
+}
+
+func troubles(node *corev1.Node) (states []string) {
+	if !kube.NodeReady(node) {
+		states = append(states, "not Ready")
+	}
+	if node.Spec.Unschedulable {
+		states = append(states, "cordoned")
+	}
+	for _, kind := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		if kube.Condition(node, kind).Status == corev1.ConditionTrue {
+			states = append(states, string(kind))
+		}
+	}
+	return states
 }
 
 func down(in *Input, h *facts.Host) string {

@@ -28,7 +28,20 @@ func (in *Input) Packages(h *facts.Host) (wanted []packages.Package, missing []s
 	return wanted, missing
 }
 
+func awaitsOffers(in *Input, h *facts.Host) bool {
+	return h.Offers == nil && h.OffersErr == nil && in.installs(h)
+}
+
 func checkPackages(in *Input, h *facts.Host) []finding.Finding {
+	findings := judgeOffers(in, h)
+	if holder := h.Machine.PackageLock; holder != "" && in.installs(h) && !h.Machine.Busy {
+		findings = append(findings, Warning("another process has the package manager's lock").WithEvidence("process "+holder).
+			WithRemedy("The upgrade waits for it, up to a deadline. Let it end: do not kill it or remove the lock."))
+	}
+	return findings
+}
+
+func judgeOffers(in *Input, h *facts.Host) []finding.Finding {
 	if !in.installs(h) {
 		return One(OK("no packages are needed"))
 	}

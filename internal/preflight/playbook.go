@@ -21,7 +21,7 @@ func (in *Input) PlaybookNeed() *playbook.Need {
 func checkPlaybook(in *Input) []finding.Finding {
 	need, has := in.PlaybookNeed(), in.Playbooks
 	if in.APIErr != nil {
-		return One(Unchecked("the API cannot be read"))
+		return One(Unchecked(noAPI))
 	}
 	if in.impossible != nil {
 		return One(Unchecked(noTarget))

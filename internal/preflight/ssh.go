@@ -8,7 +8,7 @@ import (
 	"nodelift/internal/remote"
 )
 
-func checkSSH(h *facts.Host) []finding.Finding {
+func checkSSH(_ *Input, h *facts.Host) []finding.Finding {
 	if h.Err != nil {
 		return One(failure(h.Err))
 	}

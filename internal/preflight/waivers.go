@@ -4,22 +4,26 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
+	"nodelift/internal/facts"
 	"nodelift/internal/finding"
 )
 
-// essential lists the checks without which no sound plan can be made. They cannot be ignored.
-var essential = []string{"api", "upgrade-path", sshCheck, nodeCheck, "version", "packages"}
+func essential(id string) bool {
+	return slices.ContainsFunc(Checks(), func(c Check) bool { return c.ID == id && c.Essential })
+}
 
 // ValidateIgnored refuses an id that names no check, or one that cannot be ignored.
 func ValidateIgnored(ids []string) error {
-	waivable := HostCheckIDs()
-	for _, check := range clusterChecks {
-		waivable = append(waivable, check.id)
+	var waivable []string
+	for _, check := range Checks() {
+		if !check.Essential {
+			waivable = append(waivable, check.ID)
+		}
 	}
-	waivable = slices.DeleteFunc(waivable, func(id string) bool { return slices.Contains(essential, id) })
 	for _, id := range ids {
-		if slices.Contains(essential, id) {
+		if essential(id) {
 			return fmt.Errorf("the check %s cannot be ignored, as the plan rests on it; --limit can leave a host out", id)
 		}
 		if !slices.Contains(waivable, id) {
@@ -27,6 +31,17 @@ func ValidateIgnored(ids []string) error {
 		}
 	}
 	return nil
+}
+
+// UnlessDisabled waives a blocker where the host's openshift_disable_check names openshift-ansible's check of the same thing.
+func UnlessDisabled(h *facts.Host, theirCheck string, f finding.Finding) finding.Finding {
+	value, _ := h.Var("openshift_disable_check")
+	names := strings.FieldsFunc(value.Text(), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) // a list, or text with commas
+	if f.Severity == finding.OK || !slices.Contains(names, theirCheck) {
+		return f
+	}
+	f.Severity, f.Waived = finding.Warning, true
+	return f.WithEvidence(strings.TrimSpace(fmt.Sprintf("%s\nopenshift_disable_check names %s (%s).", f.Evidence, theirCheck, value.Origin())))
 }
 
 // Blocking counts the blockers that keep the run from starting. What fix is there to mend, or to advise on, does not stop it.
@@ -40,7 +55,7 @@ func (in *Input) Blocking(findings []finding.Finding) int {
 func Unplannable(findings []finding.Finding) map[string]bool {
 	hosts := map[string]bool{}
 	for _, f := range findings {
-		if f.Severity == finding.Blocker && slices.Contains(essential, f.Check) {
+		if f.Severity == finding.Blocker && essential(f.Check) {
 			hosts[f.Host] = true
 		}
 	}

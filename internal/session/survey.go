@@ -12,6 +12,7 @@ import (
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/preflight"
+	"nodelift/internal/version"
 	"nodelift/internal/words"
 )
 
@@ -31,12 +32,19 @@ type survey struct {
 	matcher  *facts.Matcher
 	changed  map[*facts.Host]bool
 	reported map[*facts.Host]bool
+	shells   map[*facts.Host]host.Host
+	// offersFor holds the release that each host's repositories were last asked for.
+	offersFor map[*facts.Host]version.Version
 }
 
 func (s *Session) survey() (*preflight.Input, error) {
-	v := &survey{Session: s, arrivals: make(chan func(), 2*len(s.hosts)+1), changed: map[*facts.Host]bool{}, reported: map[*facts.Host]bool{}}
+	v := &survey{
+		Session: s, arrivals: make(chan func(), 4*len(s.hosts)+2),
+		changed: map[*facts.Host]bool{}, reported: map[*facts.Host]bool{}, shells: map[*facts.Host]host.Host{}, offersFor: map[*facts.Host]version.Version{},
+	}
 	v.in = &preflight.Input{
 		Cluster:           &facts.Cluster{Layout: s.layout},
+		Began:             time.Now(),
 		Rules:             s.platform,
 		Choices:           s.config.Choices,
 		InventoryWarnings: s.config.Inventory.Warnings(),
@@ -48,7 +56,19 @@ func (s *Session) survey() (*preflight.Input, error) {
 	if err := v.collect(); err != nil {
 		return nil, err
 	}
+	// A host that answered late may have changed the release.
 	v.chooseTarget()
+	for _, h := range v.in.Hosts {
+		v.askOffers(h)
+	}
+	v.askEtcd(v.readableControlPlane())
+	v.askServers()
+	if err := v.collect(); err != nil {
+		return nil, err
+	}
+	v.chooseTarget()
+	v.findStrangers()
+	v.askImages()
 	if need := v.in.PlaybookNeed(); need != nil {
 		v.gather(func(ctx context.Context) func() {
 			found := v.playbooks.Survey(ctx, *need)
@@ -113,24 +133,13 @@ func (v *survey) askHost(m *member) {
 		return
 	}
 	shell := host.Host{Connection: m.connection}
+	v.shells[h] = shell
 	v.gather(func(ctx context.Context) func() {
 		machine, err := facts.AskMachine(ctx, shell, v.layout, h.Roles.IsNode())
 		return func() {
 			h.Machine, h.Err, h.Endpoint, h.Warnings = machine, inTime(err), m.connection.Endpoint(), m.connection.Warnings()
 			v.changed[h] = true
-			if err == nil && machine.Root && m.selected && h.Roles.IsNode() && v.in.Operation == preflight.Upgrade {
-				v.askOffers(h, shell)
-			}
-		}
-	})
-}
-
-func (v *survey) askOffers(h *facts.Host, shell host.Host) {
-	v.gather(func(ctx context.Context) func() {
-		offers, err := facts.AskOffers(ctx, shell, v.layout)
-		return func() {
-			h.Offers, h.OffersErr = offers, inTime(err)
-			v.changed[h] = true
+			v.askDetails(h)
 		}
 	})
 }
@@ -162,7 +171,7 @@ func (v *survey) reportChanged() {
 		v.chooseTarget()
 	}
 	for _, h := range changed {
-		if h.Selected && !v.reported[h] {
+		if v.askOffers(h); h.Selected && !v.reported[h] {
 			v.report(h)
 		}
 	}
@@ -197,7 +206,7 @@ func (v *survey) awaited() string {
 		}
 	}
 	if len(names) == 0 {
-		return "package repositories or Ansible"
+		return "package repositories, the control plane or Ansible"
 	}
 	return words.List(names, 5)
 }

@@ -75,6 +75,17 @@ func readShared(ctx context.Context, n *actions.Node) (yamlmap.Map, error) {
 }
 
 func (Platform) NodeConfig(in *preflight.Input, h *facts.Host) []finding.Finding {
+	findings := judgeConfigFile(in, h)
+	if in.Operation != preflight.Upgrade || !in.HasWork(h) {
+		return findings
+	}
+	if faults := slices.Concat(judgeKubeletSettings(in, h), judgeControlPlane(in, h)); len(faults) > 0 {
+		return append(faults, slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Severity == finding.OK })...)
+	}
+	return findings
+}
+
+func judgeConfigFile(in *preflight.Input, h *facts.Host) []finding.Finding {
 	config, err := yamlmap.Parse(h.Machine.Answers["config"].Text, configKind)
 	if err != nil {
 		return preflight.One(preflight.BlockerIf(in.HasWork(h), "the kubelet could not start again from %s: %v", configPath, err).

@@ -4,7 +4,6 @@ package kubeadm
 import (
 	"regexp"
 	"strconv"
-	"strings"
 
 	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
@@ -20,6 +19,8 @@ const (
 	configPath = "/var/lib/kubelet/config.yaml"
 	configKind = "KubeletConfiguration"
 	manifests  = "/etc/kubernetes/manifests"
+
+	adminKubeconfig = "/etc/kubernetes/admin.conf"
 )
 
 // sharedConfig is the ConfigMap that kubeadm writes every node's configPath from.
@@ -31,26 +32,39 @@ type Platform struct{}
 func (Platform) Name() string { return "kubeadm" }
 
 func (Platform) Layout() facts.Layout {
-	return facts.Layout{
+	layout := facts.Layout{
 		Unit:            unit,
 		KubeletRoot:     "/var/lib/kubelet",
-		AdminKubeconfig: "/etc/kubernetes/admin.conf",
+		AdminKubeconfig: adminKubeconfig,
 		Packages:        packages.Apt{},
 		PackageNames:    []string{"kubeadm", "kubelet", "kubectl"},
 		Probes: host.Probes{
-			"config": host.Cat(configPath),
-			// All that the next start will take flags from, weakest first.
-			"flags":        "systemctl show -p Environment -p ExecStart " + unit + "; cat /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet /etc/sysconfig/kubelet",
+			"config":       host.Cat(configPath),
+			"flags":        "systemctl show -p Environment -p ExecStart " + unit,
 			"apiserver":    "grep image: " + manifests + "/kube-apiserver.yaml",
 			"stacked-etcd": "[ -e " + manifests + "/etcd.yaml ]",
 			"etcd-size":    "stat -c %s /var/lib/etcd/member/snap/db",
-			"apt-sources":  "grep -rls core:/stable: /etc/apt/sources.list /etc/apt/sources.list.d",
+			"apt-sources":  packages.SourcesProbe,
+			"cgroups":      "stat -fc %T /sys/fs/cgroup",
+			"static-pods":  "grep -lE '^  name: (etcd|kube-(apiserver|controller-manager|scheduler))[[:space:]]*$' " + manifests + "/*",
 		},
-		ConfigMaps:  []kube.ConfigMapKey{sharedConfig},
-		ReadKubelet: readKubelet,
-		Release:     sameVersion,
-		Kubernetes:  sameVersion,
+		FollowUp:     schedulerConfigProbe,
+		ConfigMaps:   []kube.ConfigMapKey{sharedConfig, clusterConfig},
+		Certificates: certificateFiles,
+		Etcd:         etcdFiles,
+		OwnAPI:       ownAPI,
+		ImageProbe:   imageProbe,
+		ReadKubelet:  readKubelet,
+		Release:      sameVersion,
+		Kubernetes:   sameVersion,
 	}
+	for _, file := range flagFiles {
+		layout.Probes[file] = host.Cat(file)
+	}
+	for _, pod := range staticPods {
+		layout.Probes[manifestOf(pod)] = `grep -E '^ *- ["'\'']?--' ` + manifestOf(pod)
+	}
+	return layout
 }
 
 func sameVersion(v version.Version) version.Version { return v }
@@ -69,22 +83,6 @@ func readKubelet(m *facts.Machine) facts.Kubelet {
 		KeepsSwap: keepsSwap,
 		Eviction:  eviction.FromKubeletConfiguration(config, flags),
 	}
-}
-
-// A flag's value follows = or a space, and may be quoted.
-var flagSyntax = regexp.MustCompile(`--([a-z][a-z0-9-]*)(?:(?:=|[ \t]+)["']?([^\s"';-][^\s"';]*))?`)
-
-// kubeletFlags returns the flags, without dashes, that the kubelet will get at its next start.
-func kubeletFlags(m *facts.Machine) map[string]string {
-	flags := map[string]string{}
-	for line := range strings.Lines(m.Answers["flags"].Text) {
-		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
-			for _, match := range flagSyntax.FindAllStringSubmatch(line, -1) {
-				flags[match[1]] = match[2]
-			}
-		}
-	}
-	return flags
 }
 
 var imageTag = regexp.MustCompile(`kube-apiserver[^:\s]*:(v[\d.]+)`)

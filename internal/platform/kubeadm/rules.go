@@ -31,10 +31,6 @@ func (Platform) PassedThrough(*preflight.Input, *facts.Host) []version.Version {
 
 func (Platform) PlaybookNeed(*preflight.Input) *playbook.Need { return nil }
 
-func (Platform) SchedulerPolicy(*preflight.Input, *facts.Host) []finding.Finding {
-	return preflight.One(preflight.OK("this version has no policy file"))
-}
-
 func (Platform) EvictionSources(_ *preflight.Input, h *facts.Host) []preflight.EvictionSource {
 	settings := h.Machine.Kubelet.Eviction
 	return []preflight.EvictionSource{{
@@ -64,10 +60,10 @@ func (Platform) PackageNames(_ *preflight.Input, h *facts.Host) []string {
 }
 
 func (Platform) PackageRemedy(target version.Version, h *facts.Host) string {
-	if files := strings.Fields(h.Machine.Answers["apt-sources"].Text); len(files) > 0 {
-		return fmt.Sprintf("Each minor has its own repository. Make the URL in %s name v%s, then run apt-get update.", strings.Join(files, " and "), target.Minor())
+	if sources := aptSources(h.Machine); len(sources) > 0 {
+		return fmt.Sprintf("The repository in %s was asked with v%s in its URL. Let it serve that minor, or name a version that it has with --to.", sources[0].Path, target.Minor())
 	}
-	return fmt.Sprintf("Add an apt source that has %s, then run apt-get update.", target)
+	return fmt.Sprintf("Add an apt source that has %s.", target)
 }
 
 // DiskNeed allows for the packages, and on a control plane for its images and two copies of etcd: ours and kubeadm's.

@@ -33,6 +33,7 @@ func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
 	return platform.Work{
 		Ahead: n.Download(wanted),
 		InService: slices.Concat(
+			switchRepository(n, wanted),
 			platform.When(applies && hasStackedEtcd(h) && apiServerVersion(h).Before(in.Target), n.EtcdSnapshot(stackedEtcd)),
 			[]plan.Step{installKubeadm},
 			platform.When(early, upgrade),

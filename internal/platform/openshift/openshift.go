@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodelift/internal/etcd"
 	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
@@ -128,6 +129,10 @@ func (p *Platform) Layout() facts.Layout {
 			return nil
 		},
 		ApprovesCertificates: true,
+		Certificates:         certificateFiles,
+		Etcd:                 func(m *facts.Machine) etcd.Files { return etcd.Files(etcdAccess(m)) },
+		OwnAPI:               ownAPIAddress,
+		ImageProbe:           imageProbe,
 		ReadKubelet:          p.readKubelet,
 		Release:              releaseOf,
 		Kubernetes:           kubernetesOf,

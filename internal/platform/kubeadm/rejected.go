@@ -1,0 +1,113 @@
+package kubeadm
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/host"
+	"nodelift/internal/preflight"
+	"nodelift/internal/version"
+	"nodelift/internal/yamlmap"
+)
+
+// rejections returns a line for each setting, in the named place, that stops the component at the target.
+// It quotes no flag's value, as one may be a secret.
+func rejections(target version.Version, component, place string, flags []flag) (lines []string) {
+	for _, r := range upTo(target) {
+		note := func(applies bool, what, fate string) {
+			if applies {
+				lines = append(lines, fmt.Sprintf("%s: %s is %s in %s", place, what, fate, r.version()))
+			}
+		}
+		for _, f := range flags {
+			note(has(r.flags[component], f.name) || has(r.flags[everyComponent], f.name), "--"+f.name, "removed")
+			for item := range strings.SplitSeq(f.value, ",") {
+				name, value, _ := strings.Cut(strings.TrimSpace(item), "=")
+				on, _ := strconv.ParseBool(value)
+				switch f.name {
+				case "feature-gates":
+					note(has(r.gates, name), "the feature gate "+name, "removed")
+					note(has(r.lockedOn, name) && !on, "the feature gate "+name, "locked to true")
+					note(has(r.lockedOff, name) && on, "the feature gate "+name, "locked to false")
+				case "enable-admission-plugins", "disable-admission-plugins":
+					note(has(r.admissionPlugins, name), "the admission plugin "+name, "removed")
+				}
+			}
+		}
+	}
+	return lines
+}
+
+func rejectedBy(target version.Version, component string, lines []string) []finding.Finding {
+	if len(lines) == 0 {
+		return nil
+	}
+	return preflight.One(preflight.Blocker("%s %s would not start with these settings", component, target.Minor()).
+		WithEvidence(strings.Join(lines, "\n")).WithRemedy("Remove them from there."))
+}
+
+func gatesOf(config yamlmap.Map) (flags []flag) {
+	gates, _ := config["featureGates"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(gates)) {
+		flags = append(flags, flag{"feature-gates", fmt.Sprintf("%s=%v", name, gates[name])})
+	}
+	return flags
+}
+
+func judgeKubeletSettings(in *preflight.Input, h *facts.Host) []finding.Finding {
+	lines := rejections(in.Target, kubelet, "the unit or a drop-in (systemctl cat kubelet)", parseFlags(h.Machine.Answers["flags"].Text))
+	for _, file := range flagFiles {
+		flags := slices.DeleteFunc(parseFlags(h.Machine.Answers[file].Text), func(f flag) bool { return file == kubeadmFlags && has(inForce(in.Target).cleaned, f.name) })
+		lines = append(lines, rejections(in.Target, kubelet, file, flags)...)
+	}
+	// What does not parse is reported with the file itself. The host's own gates outlive the upgrade, so both count.
+	config, _ := yamlmap.Parse(h.Machine.Answers["config"].Text, configKind)
+	shared, _ := parseShared(in.API.ConfigMaps[sharedConfig])
+	return rejectedBy(in.Target, kubelet, slices.Concat(lines,
+		rejections(in.Target, kubelet, configPath, gatesOf(config)),
+		rejections(in.Target, kubelet, "the ConfigMap "+sharedConfig.String(), gatesOf(shared))))
+}
+
+const schedulerGroup = "kubescheduler.config.k8s.io/"
+
+// schedulerConfigProbe looks inside the container first, as the file may have another path on the host.
+func schedulerConfigProbe(m *facts.Machine) host.Probes {
+	file := flagsIn(m, manifestOf(scheduler))["config"]
+	if file == "" {
+		return nil
+	}
+	return host.Probes{"scheduler-config": fmt.Sprintf(`grep -oh '%s[a-z0-9]*' "/proc/$(pidof -s %s)/root"%s %[3]s`, schedulerGroup, scheduler, host.Quote(file))}
+}
+
+func (Platform) SchedulerPolicy(in *preflight.Input, h *facts.Host) []finding.Finding {
+	file := flagsIn(h.Machine, manifestOf(scheduler))["config"]
+	if file == "" {
+		return preflight.One(preflight.OK("no scheduler here has a configuration file"))
+	}
+	first, _, _ := strings.Cut(h.Machine.Answers.Line("scheduler-config"), "\n")
+	apiVersion, found := strings.CutPrefix(first, schedulerGroup)
+	if !found {
+		return preflight.One(preflight.CouldNotLook("the API version of " + file + " cannot be read"))
+	}
+	for _, r := range upTo(in.Target) {
+		if r.schedulerConfig == apiVersion {
+			return preflight.One(preflight.BlockerIf(in.Operation == preflight.Upgrade && in.HasWork(h), "the scheduler would not start: %s is %s, which is removed in %s", file, first, r.version()).
+				WithRemedy("Convert it to " + schedulerGroup + oldestSchedulerConfig(in.Target) + "."))
+		}
+	}
+	return preflight.One(preflight.OK("%s is %s", file, first))
+}
+
+func oldestSchedulerConfig(target version.Version) string {
+	for _, r := range releases {
+		if r.schedulerConfig != "" && target.Before(r.version()) {
+			return r.schedulerConfig
+		}
+	}
+	return "v1"
+}

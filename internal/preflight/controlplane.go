@@ -1,0 +1,153 @@
+package preflight
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodelift/internal/etcd"
+	"nodelift/internal/facts"
+	"nodelift/internal/finding"
+	"nodelift/internal/kube"
+	"nodelift/internal/words"
+)
+
+const noControlPlane = "no control-plane host can be read"
+
+// changesControlPlane reports whether the run has work on a host with an API server or an etcd member.
+func (in *Input) changesControlPlane() bool {
+	return slices.ContainsFunc(in.Hosts, func(h *facts.Host) bool { return (h.Roles.ControlPlane || h.Roles.Etcd) && in.HasWork(h) })
+}
+
+// resumesControlPlane reports whether an earlier run stopped there. What it left down must not block its repair.
+func (in *Input) resumesControlPlane() bool {
+	return slices.ContainsFunc(in.ControlPlane(), func(h *facts.Host) bool {
+		_, _, unfinished := h.Unfinished()
+		return unfinished
+	})
+}
+
+func checkAPIServers(in *Input) []finding.Finding {
+	if in.APIErr != nil {
+		return One(Unchecked(noAPI))
+	}
+	masters := in.ControlPlane()
+	if len(masters) == 0 {
+		return One(CouldNotLook("the inventory has no control-plane host"))
+	}
+	var findings []finding.Finding
+	var states []string
+	for _, h := range masters {
+		switch {
+		case h.Server == nil:
+			findings = append(findings, CouldNotLook(h.Name+" cannot be read"))
+		case h.Server.Err != nil:
+			findings = append(findings, BlockerIf(in.changesControlPlane() && !in.resumesControlPlane(), "the API server on %s is not healthy", h.Name).
+				WithEvidence(h.Server.Err.Error()).WithRemedy("Bring it back before any control-plane host is restarted."))
+		default:
+			states = append(states, fmt.Sprintf("%s: %s", h.Name, in.Layout.Release(h.Server.Version)))
+		}
+	}
+	return orElse(findings, OK("every API server is healthy").WithEvidence(strings.Join(states, "\n")))
+}
+
+func checkEtcd(in *Input) []finding.Finding {
+	stopsMember := in.changesControlPlane() && !in.resumesControlPlane()
+	switch {
+	case in.EtcdErr != nil:
+		return One(BlockerIf(stopsMember && in.Operation == Upgrade, "%setcd cannot be asked from any control-plane host", NotChecked).WithEvidence(in.EtcdErr.Error()).
+			WithRemedy("nodelift reaches etcd through SSH forwarding, with the control plane's own client certificate."))
+	case in.Etcd == nil:
+		return One(CouldNotLook(noControlPlane))
+	}
+	var findings []finding.Finding
+	var states, absent []string
+	voters, sound := 0, 0
+	for _, m := range in.Etcd.Members {
+		states = append(states, describeMember(m))
+		if m.Learner {
+			continue
+		}
+		if voters++; m.Err == nil && m.Leader != 0 {
+			sound++
+		} else {
+			absent = append(absent, m.Name)
+		}
+		if len(m.Alarms) > 0 {
+			findings = append(findings, Blocker("etcd refuses writes: %s has the alarm %s", m.Name, strings.Join(m.Alarms, ", ")).
+				WithRemedy("For NOSPACE: etcdctl compact, defrag, then alarm disarm. Replace a member that is CORRUPT."))
+		}
+		if floor := in.Rules.Limits(in).Etcd; in.Operation == Upgrade && stopsMember && floor.Minor().Covers(m.Version) && m.Version.Before(floor) {
+			findings = append(findings, Warning("etcd on %s is %s, and should be at %s before it goes to its next minor", m.Name, m.Version, floor).
+				WithRemedy("Upgrade to the newest patch of the present release first."))
+		}
+	}
+	const mend = "Bring it back, or remove it: etcdctl member remove ID"
+	switch quorum := voters/2 + 1; {
+	case sound < quorum:
+		findings = append(findings, BlockerIf(stopsMember, "only %d of etcd's %s answer and have a leader", sound, words.Count(voters, "member")).WithRemedy(mend))
+	case sound == quorum && len(absent) > 0:
+		findings = append(findings, BlockerIf(stopsMember, "etcd lacks %s, so a restart of one more member would lose its quorum", strings.Join(absent, ", ")).WithRemedy(mend))
+	case len(absent) > 0:
+		findings = append(findings, Warning("etcd lacks %s", strings.Join(absent, ", ")).WithRemedy(mend))
+	case in.Etcd.AlarmsErr != nil:
+		findings = append(findings, CouldNotLook("etcd's alarms cannot be read: "+in.Etcd.AlarmsErr.Error()))
+	}
+	findings = orElse(findings, OK("etcd has %s, a leader and no alarm", words.Count(voters, "healthy member")))
+	for i := range findings {
+		findings[i].Evidence = strings.Join(states, "\n")
+	}
+	return findings
+}
+
+func describeMember(m etcd.Status) string {
+	state := fmt.Sprintf("%s, %s", m.Version, words.Bytes(m.Size))
+	switch {
+	case m.Err != nil:
+		state = m.Err.Error()
+	case m.Leader == 0:
+		state += ", has no leader"
+	case m.Leader == m.ID:
+		state += ", the leader"
+	case m.Learner:
+		state += ", a learner"
+	}
+	return fmt.Sprintf("%s (%x): %s", m.Name, m.ID, state)
+}
+
+func checkRemovedAPIs(in *Input) []finding.Finding {
+	switch {
+	case in.APIErr != nil:
+		return One(Unchecked(noAPI))
+	case in.impossible != nil:
+		return One(Unchecked(noTarget))
+	case !in.raisesControlPlane():
+		return One(OK("the API stays at its release"))
+	case in.Layout.Kubernetes(in.API.Release).Before(kube.CountsDeprecatedFrom):
+		return One(OK("does not apply: this release does not count requests for deprecated APIs"))
+	case len(in.ControlPlane()) == 0:
+		return One(CouldNotLook(noControlPlane))
+	}
+	var findings []finding.Finding
+	var requested []string
+	for _, h := range in.ControlPlane() {
+		if h.Server == nil || h.Server.Err != nil {
+			findings = append(findings, Unchecked("the API server on "+h.Name+" cannot be asked"))
+			continue
+		}
+		if h.Server.DeprecatedErr != nil {
+			findings = append(findings, CouldNotLook("the metrics of the API server on "+h.Name+" cannot be read").WithEvidence(h.Server.DeprecatedErr.Error()))
+		}
+		for _, api := range h.Server.Deprecated {
+			if !api.RemovedIn.IsZero() && !in.Layout.Kubernetes(in.Target).Minor().Before(api.RemovedIn) {
+				requested = append(requested, fmt.Sprintf("%s, removed in %s, was requested from %s", api.Name, api.RemovedIn, h.Name))
+			}
+		}
+	}
+	// The count is since the server's start, so the caller may be long gone.
+	if slices.Sort(requested); len(requested) > 0 {
+		findings = append(findings, Warning("clients have requested APIs that %s removes", in.Target.Minor()).WithEvidence(strings.Join(slices.Compact(requested), "\n")).
+			WithRemedy("Update them first. The audit log names them, in the events annotated k8s.io/removed-release."))
+	}
+	return orElse(findings, OK("no API that %s removes has been requested since the API servers started", in.Target.Minor()))
+}
