@@ -80,12 +80,12 @@ func (n *Node) Uncordon() plan.Step {
 			}
 			return "", err
 		},
-		Do: func(ctx context.Context, _ wait.Reporter) error { return n.release(ctx) },
+		Do: n.release,
 	}
 }
 
 // release removes the mark last: a run that dies before that is found by it and finished.
-func (n *Node) release(ctx context.Context) error {
+func (n *Node) release(ctx context.Context, _ wait.Reporter) error {
 	if err := n.Forget(ctx); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,6 +40,11 @@ func (n *Node) Install(id string, wanted []packages.Package, why string) plan.St
 	return plan.Step{
 		Step:    event.Step{ID: id, What: "Install " + describePackages(wanted), Why: why},
 		Commits: true,
+		Harmless: func(ctx context.Context, failure error) bool {
+			answers, err := n.Host.Ask(ctx, host.Probes{"installed": manager.Installed(n.Layout.PackageNames), "locks": manager.Locks()})
+			return err == nil && host.Failed(failure) && n.leftToInstall(nil, nil, strings.Fields(answers["locks"].Text)) == "" &&
+				maps.Equal(packages.ParseInstalled(answers["installed"].Text), n.Facts.Machine.Installed)
+		},
 		// The package database is asked because yum can succeed and still leave a package out.
 		Probe: func(ctx context.Context) (string, error) {
 			answers, err := n.Host.Ask(ctx, host.Probes{"installed": manager.Installed(packages.Names(wanted)), "locks": manager.Locks()})

@@ -42,7 +42,7 @@ func TestOneClusterGoesFrom36To311(t *testing.T) {
 
 func TestAPatchUpdateRestartsEveryNodeOnItsNewPackages(t *testing.T) {
 	t.Parallel()
-	for _, release := range []string{"3.9", "3.11"} {
+	for _, release := range []string{"3.9", "3.10", "3.11"} {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()
 			c := rehearse(t, "eviction", at(release, release), func(s *practice.Scenario, _ *practice.Options) { s.OlderPatch = true })
@@ -55,6 +55,9 @@ func TestAPatchUpdateRestartsEveryNodeOnItsNewPackages(t *testing.T) {
 			run := c.upgrade().exits(0)
 			if c.isUpgraded(release); installed(node01) == before || installed(node01) != installed(master1) || !slices.Contains(run.stepsStarted(node01), "restart") {
 				t.Errorf("node01 went from %s to %s", before, installed(node01))
+			}
+			if runs := c.PlaybookRuns(); !slices.Equal(runs, []string{"upgrade_control_plane.yml"}) {
+				t.Errorf("playbooks run: %v", runs)
 			}
 			c.staysUnchanged(func() { c.upgrade().exits(0) })
 		})

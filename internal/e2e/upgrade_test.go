@@ -154,3 +154,14 @@ func TestSwapThatTheNodeIsSetToAcceptIsKept(t *testing.T) {
 		t.Error("swap went off")
 	}
 }
+
+func TestANodeWhoseInstallFailsBeforeChangingAnythingGoesBackIntoService(t *testing.T) {
+	t.Parallel()
+	c := rehearse(t, "tour")
+	c.upgradeUntil(starts("cordon", infra1), func(*os.Process) { c.write(node01, "/etc/yum.repos.d/redhat.repo", "") }).
+		fails("packages", node01, "No package").says("No node is left cordoned")
+	c.isInService(node01)
+	if state, err := c.Exec(t.Context(), node01, "systemctl is-active atomic-openshift-node && systemctl is-active openvswitch && /sbin/atomic-openshift-excluder status"); err != nil || len(c.Violations()) > 0 {
+		t.Errorf("%s %v; violations %q", state, err, c.Violations())
+	}
+}

@@ -55,7 +55,7 @@ func (b *bench) job(host, failingStep string) *plan.Job {
 			},
 		})
 	}
-	job.Steps[0].Undo = func(context.Context) error { b.note(host + ":undo"); return nil }
+	job.Steps[0].Undo = func(context.Context, wait.Reporter) error { b.note(host + ":undo"); return nil }
 	return job
 }
 

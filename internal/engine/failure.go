@@ -33,14 +33,16 @@ func (e *StepError) Report() string {
 }
 
 // runUntilGivenUp runs a step, and after each failure does as the operator says, if one is there.
-func (e *Engine) runUntilGivenUp(job *plan.Job, step plan.Step, committed bool) error {
+// It also returns whether the job has committed by now.
+func (e *Engine) runUntilGivenUp(job *plan.Job, step plan.Step, committed bool) (bool, error) {
 	for stretch := 1; ; {
 		err := e.runStep(job.Host, step, stretch)
 		if err == nil || errors.Is(err, ErrStopped) {
-			return err
+			return committed || step.Commits, err
 		}
 		e.failing.Add(1)
-		failure := &StepError{Host: job.Host, Step: step.ID, Err: err, Diagnosis: e.diagnose(job, err, committed)}
+		failure := &StepError{Host: job.Host, Step: step.ID, Err: err}
+		committed, failure.Diagnosis = e.examine(job, step, err, committed)
 		e.Log.Emit(event.Event{Type: event.StepFailed, Host: job.Host, Step: step.ID, Message: failure.Report(), Diagnosis: failure.Diagnosis})
 		switch e.decide(job, step, failure) {
 		case event.ChooseExtend:
@@ -49,22 +51,24 @@ func (e *Engine) runUntilGivenUp(job *plan.Job, step plan.Step, committed bool) 
 		case event.ChooseSkip:
 			failure.Skipped = true
 		default:
-			return failure
+			return committed, failure
 		}
 		e.failing.Add(-1)
 		if e.Desk.wake(); failure.Skipped {
-			return failure
+			return committed, failure
 		}
 	}
 }
 
-func (e *Engine) diagnose(job *plan.Job, failure error, committed bool) *event.Diagnosis {
-	if job.Diagnose == nil || e.Desk.Alive.Err() != nil {
-		return nil
-	}
+// examine finds out whether a failed step has committed its job, and why it failed.
+func (e *Engine) examine(job *plan.Job, step plan.Step, failure error, committed bool) (bool, *event.Diagnosis) {
 	ctx, cancel := context.WithTimeout(e.Desk.Alive, diagnosisTimeout)
 	defer cancel()
-	return job.Diagnose(ctx, failure, committed)
+	committed = committed || (step.Commits && (step.Harmless == nil || !step.Harmless(ctx, failure)))
+	if job.Diagnose == nil || ctx.Err() != nil {
+		return committed, nil
+	}
+	return committed, job.Diagnose(ctx, failure, committed)
 }
 
 // decide returns no choice for a failure that ends the run.

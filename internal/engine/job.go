@@ -29,9 +29,9 @@ func (e *Engine) runJob(job *plan.Job, shared bool) (result JobResult) {
 			result.Err = context.Cause(e.Desk.Alive)
 		}
 		if result.Err == nil {
-			result.Began, committed, begun = true, committed || step.Commits, append(begun, step)
+			result.Began, begun = true, append(begun, step)
 			step.Cancelable = step.Cancelable && !committed
-			result.Err = e.runUntilGivenUp(job, step, committed)
+			committed, result.Err = e.runUntilGivenUp(job, step, committed)
 		}
 		if result.Err != nil {
 			if !committed {
@@ -51,17 +51,18 @@ func (e *Engine) runJob(job *plan.Job, shared bool) (result JobResult) {
 	return result
 }
 
+// undo stops at the first step that cannot be undone: a node whose service is down must keep its cordon.
 func (e *Engine) undo(job *plan.Job, begun []plan.Step) {
 	for _, step := range slices.Backward(begun) {
 		if step.Undo == nil || e.Desk.Alive.Err() != nil {
 			continue
 		}
 		report := e.startReporting(job.Host, step)
-		message := "undone"
-		if err := persist(e.Desk.Alive, report, step.Undo); err != nil {
-			message = "could not be undone: " + err.Error()
+		err := persist(e.Desk.Alive, report, func(ctx context.Context) error { return step.Undo(ctx, report) })
+		if report.stop(); err != nil {
+			report.Note("could not be undone: " + err.Error())
+			return
 		}
-		report.stop()
-		report.Note(message)
+		report.Note("undone")
 	}
 }

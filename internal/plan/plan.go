@@ -18,9 +18,11 @@ type Step struct {
 	Probe func(ctx context.Context) (left string, err error)
 	Do    func(ctx context.Context, report wait.Reporter) error
 	// Undo, if set, runs when the job ends early and has not committed.
-	Undo func(ctx context.Context) error
+	Undo func(ctx context.Context, report wait.Reporter) error
 	// Commits marks a step after whose start the node may serve again only once the job has proved it.
 	Commits bool
+	// Harmless, if set, tells whether a failure has changed nothing, so that the step has not committed after all.
+	Harmless func(ctx context.Context, failure error) bool
 	// Cancelable marks a step that a request to stop may cut short, unless the job has committed.
 	Cancelable bool
 }

@@ -22,8 +22,11 @@ const (
 	nodeGroupPlaybook = "playbooks/openshift-master/openshift_node_group.yml"
 )
 
-// createsGroups reports whether this run makes the node groups' ConfigMaps.
-func createsGroups(in *preflight.Input) bool { return in.Target.Minor() == v310 && needsPlaybook(in) }
+// createsGroups reports whether this run makes the node groups' ConfigMaps. A patch update
+// must not: changing one that nodes already follow restarts all their kubelets undrained.
+func createsGroups(in *preflight.Input) bool {
+	return in.Target.Minor() == v310 && controlPlaneVersion(in).Before(v310)
+}
 
 func controlPlanePlaybooks(in *preflight.Input) []string {
 	playbooks := []string{hopTo(in.Target).playbook("upgrade_control_plane")}

@@ -57,7 +57,13 @@ func (p *Platform) stop(n *actions.Node) plan.Step {
 		step.What = "Delete the node's network pods, and stop " + p.unit()
 		step.Why = "The pods come back at the new version. They take over from the host's own openvswitch, if that still runs."
 	}
-	return plan.Step{Step: step, Commits: true, Do: func(ctx context.Context, report wait.Reporter) error {
+	startAgain := func(ctx context.Context, report wait.Reporter) error {
+		if _, err := n.Host.Change(ctx, report, "if rpm -q openvswitch >/dev/null; then systemctl start openvswitch; fi"); err != nil {
+			return err
+		}
+		return n.Revive().Do(ctx, report)
+	}
+	return plan.Step{Step: step, Undo: startAgain, Do: func(ctx context.Context, report wait.Reporter) error {
 		pods, err := n.API.PodsOn(ctx, n.Name())
 		if err != nil {
 			return err

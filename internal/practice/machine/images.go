@@ -31,7 +31,7 @@ func (m *Machine) docker(p *shell.Process, o shell.Options) error {
 	case verb == "pull" && len(operands) == 1:
 		return m.pull(p, operands[0])
 	case verb == "images" && o.Has("q") && len(operands) == 1:
-		if slices.Contains(strings.Fields(m.Files.Text(imageList)), operands[0]) {
+		if m.hasImage(operands[0]) {
 			p.Linef("%.6x", sha256.Sum256([]byte(operands[0])))
 		}
 	case verb == "run" && len(operands) == 1 && m.RunImage != nil:
@@ -42,9 +42,17 @@ func (m *Machine) docker(p *shell.Process, o shell.Options) error {
 	return nil
 }
 
+func (m *Machine) hasImage(image string) bool {
+	return slices.Contains(strings.Fields(m.Files.Text(imageList)), image)
+}
+
 func (m *Machine) pull(p *shell.Process, image string) error {
 	if !m.Published(image) {
 		return p.Failf(1, "manifest for %s not found", image)
+	}
+	if m.hasImage(image) {
+		p.Linef("Status: Image is up to date for %s", image)
+		return nil
 	}
 	if err := m.World.Pause(p.Context, pullTime); err != nil {
 		return err
