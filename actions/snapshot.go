@@ -19,15 +19,8 @@ import (
 
 const uploadChunk = 2 << 20
 
-// EtcdFiles says where a host keeps the client credentials for etcd.
-type EtcdFiles struct {
-	// URLs are tried in turn.
-	URLs          []string
-	CA, Cert, Key string
-}
-
 // EtcdSnapshot saves a verified snapshot on the host. It holds every Secret, so it never touches this machine's disk.
-func (n *Node) EtcdSnapshot(files EtcdFiles) plan.Step {
+func (n *Node) EtcdSnapshot() plan.Step {
 	return n.Once(plan.Step{
 		Step: event.Step{
 			ID:   "etcd-snapshot",
@@ -37,9 +30,14 @@ func (n *Node) EtcdSnapshot(files EtcdFiles) plan.Step {
 		Do: func(ctx context.Context, report wait.Reporter) error {
 			ctx, cancel := context.WithTimeout(ctx, CommandTimeout)
 			defer cancel()
+			files := n.Layout.Etcd(n.Facts.Machine)
+			member, err := files.Read(ctx, n.Host)
+			if err != nil {
+				return err
+			}
 			failures := errors.New("no etcd member gave a snapshot")
-			for _, url := range files.URLs {
-				err := n.snapshot(ctx, report, url, files)
+			for _, member.URL = range files.URLs {
+				err := n.snapshot(ctx, report, member)
 				if err == nil {
 					return nil
 				}
@@ -50,14 +48,7 @@ func (n *Node) EtcdSnapshot(files EtcdFiles) plan.Step {
 	})
 }
 
-func (n *Node) snapshot(ctx context.Context, report wait.Reporter, url string, files EtcdFiles) error {
-	pems, err := n.Host.Ask(ctx, host.Probes{"ca": host.Cat(files.CA), "cert": host.Cat(files.Cert), "key": host.Cat(files.Key)})
-	if err != nil {
-		return err
-	}
-	if !pems["ca"].OK || !pems["cert"].OK || !pems["key"].OK {
-		return fmt.Errorf("etcd's client credentials cannot be read (%s, %s, %s)", files.CA, files.Cert, files.Key)
-	}
+func (n *Node) snapshot(ctx context.Context, report wait.Reporter, member etcd.Member) error {
 	intent, err := n.Intent(ctx)
 	if err != nil {
 		return err
@@ -74,7 +65,6 @@ func (n *Node) snapshot(ctx context.Context, report wait.Reporter, url string, f
 		return n.Host.Do(ctx, host.Decode(chunk, ">>"+draft))
 	}), uploadChunk)
 	sum := sha256.New()
-	member := etcd.Member{URL: url, CA: pems["ca"].Text, Cert: pems["cert"].Text, Key: pems["key"].Text, Dial: n.Host.Dial}
 	if err := errors.Join(member.Snapshot(ctx, io.MultiWriter(upload, sum)), upload.Flush()); err != nil {
 		return err
 	}

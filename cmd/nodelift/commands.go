@@ -64,11 +64,13 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 			ValidArgs: preflight.Fixable,
 			Args:      f.chooseFixes,
 		}),
+		newRollbackCommand(f),
+		newStatusCommand(f),
+		newAttachCommand(f),
 		newExplainCommand(),
 		newInventoryCommand(f),
 		newDemoCommand(f),
 	)
-	root.AddCommand(newRollbackCommand(f), newStatusCommand(f), newAttachCommand(f))
 	return root
 }
 
@@ -85,7 +87,7 @@ func (f *flags) clusterCommand(mode session.Mode, operation string, cmd *cobra.C
 }
 
 func newRollbackCommand(f *flags) *cobra.Command {
-	return f.clusterCommand(session.Apply, session.Rollback, &cobra.Command{
+	return f.clusterCommand(session.Apply, preflight.Rollback, &cobra.Command{
 		Use:     "rollback HOST",
 		Short:   "Put a kubeadm worker that failed back to its earlier packages and files",
 		Example: "  nodelift rollback -i hosts worker3",

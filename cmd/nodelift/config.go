@@ -52,7 +52,7 @@ func (f *flags) sessionConfig(cmd *cobra.Command, mode session.Mode, operation s
 	if err := applyInventorySettings(cmd.Flags(), config.Selected); err != nil {
 		return config, err
 	}
-	if operation == session.Rollback {
+	if operation == preflight.Rollback {
 		if err := inInventory(config.Inventory, f.rollbackHost); err != nil {
 			return config, err
 		}

@@ -111,7 +111,7 @@ func TestTheDemoIsDrivenByKeys(t *testing.T) {
 	term.showsRow("infra1", `3\.9`, "yes, cordoned", "[✓=]+·+", "next: drain")
 
 	term.confirm("n", "Run the remaining steps on infra1")
-	term.shows("Next: cordon on node01")
+	term.shows("Next: images on node01")
 	term.showsRow("infra1", `3\.10`, "yes", "[✓=]+", "done")
 	term.showsRow("node02", `3\.9`, "yes", "[✓=]+·+", "queued")
 

@@ -12,7 +12,8 @@ type Apt struct{}
 
 // aptInstall asks nothing, keeps edited configuration files, removes no package,
 // waits for another process's lock, and keeps needrestart from restarting the container runtime.
-const aptInstall = "DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get install -y -q --no-remove --allow-change-held-packages" +
+// Versions are always exact, and older only in a rollback.
+const aptInstall = "DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get install -y -q --no-remove --allow-change-held-packages --allow-downgrades" +
 	" -o DPkg::Lock::Timeout=600 -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold "
 
 func (Apt) Installed(names []string) string {

@@ -41,7 +41,10 @@ func checkPath(in *Input) []finding.Finding {
 		return One(Unchecked(noAPI))
 	}
 	for _, h := range in.Hosts {
-		if _, target, found := h.Unfinished(); found && !target.IsZero() && (target != in.Target || in.Operation != Upgrade) {
+		switch operation, target, _ := h.Unfinished(); {
+		case operation == Rollback:
+			return One(Blocker("the rollback of %s has not finished", h.Name).WithRemedy("Finish it first: nodelift rollback " + h.Name))
+		case !target.IsZero() && (target != in.Target || in.Operation != Upgrade):
 			return One(Blocker("an earlier upgrade to %s has not finished on %s", target, h.Name).
 				WithRemedy("Finish it first: nodelift upgrade --to " + target.String()))
 		}

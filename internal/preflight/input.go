@@ -13,9 +13,10 @@ import (
 
 // The operations that change a cluster.
 const (
-	Upgrade = "upgrade"
-	Roll    = "roll"
-	Fix     = "fix"
+	Upgrade  = "upgrade"
+	Roll     = "roll"
+	Fix      = "fix"
+	Rollback = "rollback"
 )
 
 // Fixable lists the checks whose remedies the fix operation can apply.

@@ -13,6 +13,7 @@ import (
 	"nodelift/internal/host"
 	"nodelift/internal/lock"
 	"nodelift/internal/preflight"
+	"nodelift/internal/remote"
 	"nodelift/internal/wait"
 	"nodelift/internal/words"
 )
@@ -20,10 +21,15 @@ import (
 // gatherFacts is survey for a cluster that another run may have a hand in. What a live run
 // is in the middle of, or a dead one's command still is, would only look like faults.
 func (s *Session) gatherFacts() (*preflight.Input, error) {
-	for {
+	for retried := false; ; {
 		s.Log.Emit(event.Event{Type: event.PreflightStarted, Message: "checking " + words.Count(len(s.hosts), "host")})
 		s.pool.AskAgain()
 		in, err := s.survey()
+		if err == nil && !retried && interrupted(in) {
+			retried = true
+			s.Log.Emit(event.Event{Type: event.Note, Message: "a connection broke during preflight, so it is run once more"})
+			continue
+		}
 		if err != nil || s.config.Mode != Apply {
 			return in, err
 		}
@@ -36,6 +42,16 @@ func (s *Session) gatherFacts() (*preflight.Input, error) {
 			return in, err
 		}
 	}
+}
+
+// interrupted reports whether a host or the API was reached and then failed to answer.
+func interrupted(in *preflight.Input) bool {
+	lost := func(err error) bool {
+		failure, ok := errors.AsType[*remote.Error](err)
+		return ok && failure.Kind == remote.Lost
+	}
+	return (wait.MayPass(in.APIErr) && slices.ContainsFunc(in.ControlPlane(), (*facts.Host).Readable)) ||
+		slices.ContainsFunc(in.Hosts, func(h *facts.Host) bool { return lost(h.Err) || lost(h.OffersErr) })
 }
 
 func (s *Session) awaitEarlierRun(in *preflight.Input) (waited bool, err error) {

@@ -114,7 +114,7 @@ func (s *Session) success(r *review) string {
 		return "Nothing to do: every selected node is at " + r.in.Target.String() + "."
 	case s.config.Mode == Plan:
 		return "Nothing blocks this plan. Nothing was changed."
-	case r.in.Operation == Rollback:
+	case r.in.Operation == preflight.Rollback:
 		return "Rolled " + s.config.RollbackHost + " back to " + r.in.Target.String() + "."
 	case r.in.Operation == preflight.Roll:
 		return "Rolled " + done + "."

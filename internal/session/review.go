@@ -50,7 +50,7 @@ func (r *review) samePlanAs(agreed *review) bool {
 }
 
 func (s *Session) review() (*review, error) {
-	if s.config.Operation == Rollback {
+	if s.config.Operation == preflight.Rollback {
 		return s.reviewRollback()
 	}
 	r, err := s.check()
@@ -100,7 +100,7 @@ func (s *Session) planner(in *preflight.Input) platform.Planner {
 		Settings: s.config.Settings, Consent: in.Consent, IgnorePressure: slices.Contains(in.Ignored, preflight.PressureCheck),
 		ID: s.id, Operation: in.Operation, Layout: s.layout, API: s.api.client, Mirror: s.api.mirror, Playbooks: s.playbooks,
 	}
-	if in.Operation == preflight.Upgrade || in.Operation == Rollback {
+	if in.Operation == preflight.Upgrade || in.Operation == preflight.Rollback {
 		run.Target = in.Target
 	}
 	nodes, workers := map[*facts.Host]*actions.Node{}, 0

@@ -10,9 +10,6 @@ import (
 	"nodelift/internal/preflight"
 )
 
-// Rollback is the operation that puts a failed host back, and the id of its one check.
-const Rollback = "rollback"
-
 // reviewRollback has no use for preflight, whose checks are about going forward on a healthy node.
 // It needs the host, its Node, and a record of what the host had.
 func (s *Session) reviewRollback() (*review, error) {
@@ -37,7 +34,7 @@ func (s *Session) reviewRollback() (*review, error) {
 			f = preflight.Blocker("%v", err)
 		}
 	}
-	f.Check, f.Host, h.Selected = Rollback, h.Name, true
+	f.Check, f.Host, h.Selected = preflight.Rollback, h.Name, true
 	r := &review{in: in, findings: []finding.Finding{f}, made: time.Now()}
 	s.Log.Emit(event.Event{Type: event.PreflightDone, Message: tally(r.findings), Run: s.describe(in), Findings: r.findings})
 	if !r.blocked() {

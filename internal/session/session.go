@@ -211,8 +211,8 @@ func (s *Session) describe(in *preflight.Input) *event.Run {
 	if in != nil {
 		run.From, run.To = in.Oldest().String(), in.Target.String()
 	}
-	if s.config.Operation == Rollback {
-		run.Checks = []string{Rollback}
+	if s.config.Operation == preflight.Rollback {
+		run.Checks = []string{preflight.Rollback}
 	}
 	first := max(0, slices.IndexFunc(s.hosts, func(m *member) bool { return m.Roles().ControlPlane }))
 	run.Cluster = s.hosts[first].Name

@@ -10,13 +10,6 @@ import (
 	"nodelift/internal/preflight"
 )
 
-var stackedEtcd = actions.EtcdFiles{
-	URLs: []string{"https://127.0.0.1:2379"},
-	CA:   "/etc/kubernetes/pki/etcd/ca.crt",
-	Cert: "/etc/kubernetes/pki/etcd/healthcheck-client.crt",
-	Key:  "/etc/kubernetes/pki/etcd/healthcheck-client.key",
-}
-
 func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
 	h := n.Facts
 	wanted, _ := in.Packages(h)
@@ -34,7 +27,7 @@ func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
 		Ahead: n.Download(wanted),
 		InService: slices.Concat(
 			switchRepository(n, wanted),
-			platform.When(applies && hasStackedEtcd(h) && apiServerVersion(h).Before(in.Target), n.EtcdSnapshot(stackedEtcd)),
+			platform.When(applies && hasStackedEtcd(h) && apiServerVersion(h).Before(in.Target), n.EtcdSnapshot()),
 			[]plan.Step{installKubeadm},
 			platform.When(early, upgrade),
 		),

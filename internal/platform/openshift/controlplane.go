@@ -53,7 +53,7 @@ func (p *Platform) Cluster(in *preflight.Input, node func(*facts.Host) *actions.
 	transit := plan.Phase{Name: "Prepare the scheduler policy", Limit: 1}
 	vendor := plan.Phase{Name: "The vendor's playbook", Limit: 1}
 	finish := plan.Phase{Name: "Finish the masters", Limit: 1}
-	backup.Add(&plan.Job{Host: first.Facts.Name, Steps: platform.When(!playbookBegun(first.Facts), first.EtcdSnapshot(etcdAccess(first.Facts.Machine)))})
+	backup.Add(&plan.Job{Host: first.Facts.Name, Steps: platform.When(!playbookBegun(first.Facts), first.EtcdSnapshot())})
 	vendor.Add(&plan.Job{Host: first.Facts.Name, Steps: p.playbookSteps(in, first, node)})
 	for _, h := range masters {
 		releases := p.schedulerPath(in, h)

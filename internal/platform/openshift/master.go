@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"nodelift/actions"
+	"nodelift/internal/etcd"
 	"nodelift/internal/event"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
@@ -40,9 +41,9 @@ func inMasterDir(file string) string {
 }
 
 // etcdAccess is the master's own way to etcd, wherever that runs.
-func etcdAccess(m *facts.Machine) actions.EtcdFiles {
+func etcdAccess(m *facts.Machine) etcd.Files {
 	settings := masterSettings(m)
-	return actions.EtcdFiles{
+	return etcd.Files{
 		URLs: settings.Texts("etcdClientInfo.urls"),
 		CA:   inMasterDir(settings.Text("etcdClientInfo.ca")),
 		Cert: inMasterDir(settings.Text("etcdClientInfo.certFile")),

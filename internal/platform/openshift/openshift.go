@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"nodelift/internal/etcd"
 	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
@@ -130,7 +129,7 @@ func (p *Platform) Layout() facts.Layout {
 		},
 		ApprovesCertificates: true,
 		Certificates:         certificateFiles,
-		Etcd:                 func(m *facts.Machine) etcd.Files { return etcd.Files(etcdAccess(m)) },
+		Etcd:                 etcdAccess,
 		OwnAPI:               ownAPIAddress,
 		ImageProbe:           imageProbe,
 		ReadKubelet:          p.readKubelet,

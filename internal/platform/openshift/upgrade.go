@@ -115,13 +115,9 @@ func (p *Platform) pullImages(n *actions.Node, group nodeGroup) plan.Step {
 				return err
 			}
 			settings, _ := yamlmap.Parse(configMap.Data[configKey], configKind)
-			tag := "v" + n.Target.String()
-			if p.service == "origin" {
-				tag = "v" + n.Target.Minor().String()
-			}
 			var pulls []string
-			for _, component := range []string{"node", "pod"} {
-				pulls = append(pulls, "docker pull "+host.Quote(strings.NewReplacer("${component}", component, "${version}", tag).Replace(settings.Text("imageConfig.format"))))
+			for _, image := range p.nodeImages(settings.Text("imageConfig.format"), n.Target) {
+				pulls = append(pulls, "docker pull "+host.Quote(image))
 			}
 			err = n.Host.Detach(ctx, report, host.Command{Name: "images", For: "the images", Script: strings.Join(pulls, " &&\n"), Timeout: actions.CommandTimeout})
 			if host.Failed(err) {
