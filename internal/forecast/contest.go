@@ -22,7 +22,8 @@ func (m *mover) clashes(other *mover) (clash, wide bool) {
 
 // contest asks whether the other pods can be placed so that no node is left for one.
 type contest struct {
-	pod    *mover
+	// needs holds the pod's requests, then a zero for each resource that only rivals request.
+	needs  []demand
 	rivals []rival
 	nodes  []uint
 	steps  *int
@@ -31,7 +32,7 @@ type contest struct {
 type rival struct {
 	*mover
 	clash bool
-	// takes is how much it requests of each resource that the pod requests.
+	// takes is how much it requests of each resource in needs.
 	takes []int64
 	taken bool
 }
@@ -39,7 +40,7 @@ type rival struct {
 // sureOfRoom reports whether one of the nodes is left for the pod, wherever the others go.
 // Of interchangeable pods, the nth to be placed competes only with those before it.
 func (r *rehearsal) sureOfRoom(m *mover, nodes nodeSet) bool {
-	var rivals []*mover
+	rivals := make([]*mover, 0, len(r.movers))
 	for _, group := range [...][]*mover{r.movers, r.woken} {
 		for _, other := range group {
 			if other.twins == m.twins && other.rank >= m.rank {
@@ -54,17 +55,22 @@ func (r *rehearsal) sureOfRoom(m *mover, nodes nodeSet) bool {
 	if count := int(nodes.Count()); count == 0 || count > len(rivals) { // each can spoil one node at most
 		return count > 0
 	}
-	c := contest{pod: m, nodes: slices.Collect(nodes.EachSet()), steps: &r.steps}
-	takes := make([]int64, 0, len(rivals)*len(m.demands))
+	c := contest{needs: slices.Clone(m.demands), nodes: slices.Collect(nodes.EachSet()), steps: &r.steps}
+	rivals = slices.DeleteFunc(rivals, func(other *mover) bool { return !slices.ContainsFunc(c.nodes, other.mayFit.Test) })
 	for _, other := range rivals {
-		if !slices.ContainsFunc(c.nodes, other.mayFit.Test) {
-			continue
+		for _, d := range other.demands {
+			if !slices.ContainsFunc(c.needs, func(need demand) bool { return need.pool == d.pool }) {
+				c.needs = append(c.needs, demand{pool: d.pool})
+			}
 		}
-		for _, d := range m.demands {
+	}
+	takes := make([]int64, 0, len(rivals)*len(c.needs))
+	for _, other := range rivals {
+		for _, d := range c.needs {
 			takes = append(takes, other.needs(d.pool))
 		}
 		clash, _ := m.clashes(other)
-		c.rivals = append(c.rivals, rival{mover: other, clash: clash, takes: takes[len(takes)-len(m.demands):]})
+		c.rivals = append(c.rivals, rival{mover: other, clash: clash, takes: takes[len(takes)-len(c.needs):]})
 	}
 	return c.tooFewRivals() || !c.canSpoil(0)
 }
@@ -109,9 +115,9 @@ func (c *contest) share(r *rival, at uint) (share float64) {
 	case r.clash:
 		return 1
 	}
-	for i, d := range c.pod.demands {
-		if spare := d.pool.free[at] - d.amount; spare >= 0 { // less only for a resource that is not modelled
-			share = max(share, float64(r.takes[i])/float64(spare+1))
+	for i, d := range c.needs {
+		if d.amount > 0 {
+			share = max(share, float64(r.takes[i])/float64(d.pool.free[at]-d.amount+1))
 		}
 	}
 	return min(share, 1)
@@ -122,17 +128,12 @@ func (c *contest) canSpoil(node int) bool {
 	if node == len(c.nodes) {
 		return true
 	}
-	free := make([]int64, len(c.pod.demands))
-	for i, d := range c.pod.demands {
-		if free[i] = d.pool.free[c.nodes[node]]; free[i] < d.amount {
-			free[i] = unlimited
-		}
+	free := make([]int64, len(c.needs))
+	for i, d := range c.needs {
+		free[i] = max(0, d.pool.free[c.nodes[node]]) // a node may be overcommitted in what the pod does not request
 	}
 	return c.canFill(node, 0, free)
 }
-
-// unlimited stands for the supply of a resource that is not modelled.
-const unlimited = 1 << 62
 
 // canFill tries each set of rivals, from the first on, that leaves too little of the node's free room.
 func (c *contest) canFill(node, first int, free []int64) bool {
@@ -147,7 +148,7 @@ func (c *contest) canFill(node, first int, free []int64) bool {
 		}
 		tried, r.taken = r.twins, true
 		fits, full := true, r.clash
-		for j, d := range c.pod.demands {
+		for j, d := range c.needs {
 			free[j] -= r.takes[j]
 			fits, full = fits && free[j] >= 0, full || free[j] < d.amount
 		}

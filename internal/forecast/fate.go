@@ -32,7 +32,7 @@ func (r *rehearsal) fateOf(m *mover) (fate, reason) {
 	switch {
 	case m.mayFit.None():
 		return homeless, noNode
-	case m.rank > 0 && !holds(m.mayFit, m, m.rank+1) && !slices.ContainsFunc(m.demands, func(d demand) bool { return !r.advertised(m.pod, d) }):
+	case m.rank > 0 && !holds(m.mayFit, m, m.rank+1):
 		return homeless, outnumbered
 	case r.sureOfRoom(m, m.fits), r.sureToFollow(m):
 		return placed, 0

@@ -86,9 +86,7 @@ func (r *rehearsal) filters(p *pod) []filter {
 		filters = append(filters, filter{kind: shunning, nodes: near, barred: true, subject: rule})
 	}
 	for i, d := range p.demands {
-		if r.advertised(p, d) {
-			filters = append(filters, filter{kind: noRoom, nodes: r.nodes.withRoomFor(d), subject: &p.demands[i]})
-		}
+		filters = append(filters, filter{kind: noRoom, nodes: r.nodes.withRoomFor(d), subject: &p.demands[i]})
 	}
 	return filters
 }

@@ -23,7 +23,7 @@ func (f *Forecaster) gaps(p *pod) (gaps []string) {
 	}), "topology spread")
 	note(len(p.Spec.ResourceClaims) > 0, "device claims")
 	note(slices.ContainsFunc(p.seeks, vague) || slices.ContainsFunc(p.shuns, vague) || slices.ContainsFunc(p.matches, vague), "affinity by namespace labels")
-	note(slices.ContainsFunc(p.demands, func(d demand) bool { return !f.advertised(p, d) }), "a resource that its node does not advertise")
+	note(p.unadvertised, "a resource that its node does not advertise")
 	for i := range p.Spec.Volumes {
 		v := &p.Spec.Volumes[i]
 		note(v.Ephemeral != nil, "a volume that has yet to be provisioned")
@@ -40,13 +40,4 @@ func (f *Forecaster) gaps(p *pod) (gaps []string) {
 
 func ownScheduler(p *pod) bool {
 	return p.Spec.SchedulerName != "" && p.Spec.SchedulerName != corev1.DefaultSchedulerName
-}
-
-// advertised is false for a resource that the pod got without its node offering any, as from a scheduler extender.
-func (f *Forecaster) advertised(p *pod, d demand) bool {
-	if p.unscheduled {
-		return true
-	}
-	_, offered := f.nodes.all[p.at].Status.Allocatable[d.pool.name]
-	return offered
 }

@@ -19,12 +19,14 @@ func (r *rehearsal) placements(d *Drain) {
 		for _, gap := range m.gaps {
 			d.Unmodelled = append(d.Unmodelled, Gap{Pod: m.Pod, Constraint: gap, Awaited: m.ready && r.queued(m)})
 		}
-		if m.fate == placed {
+		if m.fate == placed && !r.behind(m) {
 			continue
 		}
 		cause, remedy := r.explain(m)
 		d.Homeless = append(d.Homeless, Trouble{Pod: m.Pod, Certain: m.fate == homeless, What: cause, Remedy: remedy})
-		if why, remedy := r.refusesReturn(m); why != "" && m.awaited() {
+		if ordinal, _ := m.ordinal(); m.fate == placed && m.workload.firstUnready < ordinal && m.awaited() {
+			d.Stranded = append(d.Stranded, d.Homeless[len(d.Homeless)-1])
+		} else if why, remedy := r.refusesReturn(m); why != "" && m.fate != placed && m.awaited() {
 			d.Stranded = append(d.Stranded, Trouble{Pod: m.Pod, Certain: m.fate == homeless, What: cause + "; its own node " + why, Remedy: remedy})
 		}
 	}

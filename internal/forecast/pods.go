@@ -24,7 +24,10 @@ type pod struct {
 	unscheduled bool
 	ready       bool
 	demands     []demand
-	ports       []hostPort
+	// unadvertised is true if it got a resource that its node does not offer, as from a scheduler extender.
+	// That one is not among the demands.
+	unadvertised bool
+	ports        []hostPort
 	// seeks and shuns are its own required affinity and anti-affinity. matches are the rules that select it.
 	seeks, shuns, matches []*rule
 	// workload is nil for a pod that nothing would replace.
@@ -121,6 +124,11 @@ func (x *podIndex) join(p *pod) {
 }
 
 func (x *podIndex) seat(p *pod) {
+	p.demands = slices.DeleteFunc(p.demands, func(d demand) bool {
+		_, offered := x.nodes.all[p.at].Status.Allocatable[d.pool.name]
+		p.unadvertised = p.unadvertised || !offered
+		return !offered
+	})
 	for _, d := range p.demands {
 		d.pool.free[p.at] -= d.amount
 	}
