@@ -28,7 +28,7 @@ func (n *Node) SwapOff(why string) plan.Step {
 			if state = swap.Parse(answers); err != nil || state.Off() {
 				return "", err
 			}
-			return strings.TrimSpace(state.Describe() + "\n" + state.Diff()), nil
+			return strings.TrimSpace(state.Describe() + "\n" + state.Diff() + strings.Join(state.UnitCommands(), "\n")), nil
 		},
 		Do: func(ctx context.Context, report wait.Reporter) error { return n.swapOff(ctx, report, state) },
 	}

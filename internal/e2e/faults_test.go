@@ -145,6 +145,7 @@ func TestAfterAnyFaultTheSameCommandReachesTheSameEnd(t *testing.T) {
 		t.Run(u.scenario, func(t *testing.T) {
 			t.Parallel()
 			want, moments := u.undisturbed(t)
+			t.Logf("the upgrade has %d moments", len(moments))
 			faults := rand.New(rand.NewPCG(1, 2)).Perm(2 * len(moments))
 			if os.Getenv("NODELIFT_ALL_FAULTS") == "" {
 				faults = faults[:faultSample]

@@ -127,6 +127,8 @@ func TestLabUpgradesOneMinor(t *testing.T) {
 	const swapLine = "/var/swapfile swap swap defaults 0 0"
 	c.on("w1", "set -e; dd if=/dev/zero of=/var/swapfile bs=1M count=32 status=none; chmod 600 /var/swapfile; mkswap -q /var/swapfile; echo '"+swapLine+"' >>/etc/fstab; swapon -a")
 	c.on("w2", "echo 'maxPods: 77' >>/var/lib/kubelet/config.yaml; apt-mark unhold kubectl; apt-mark hold containerd")
+	c.on("w2", `set -e; dd if=/dev/zero of=/own bs=1M count=8 status=none; chmod 600 /own; mkswap -q /own
+printf '[Swap]\nWhat=/own\n[Install]\nWantedBy=swap.target\n' >/etc/systemd/system/own.swap; systemctl enable -q --now own.swap`)
 	fstab := c.on("w1", "cat /etc/fstab")
 	holds := map[string]string{}
 	for _, node := range labNodes {
@@ -150,6 +152,7 @@ func TestLabUpgradesOneMinor(t *testing.T) {
 		c.expect(node, "kubeadm version -o short; wc -l </proc/swaps", "v"+lab.NextVersion+"\n1")
 	}
 	c.expect("w1", "cat /etc/fstab", strings.Replace(fstab, swapLine, "#"+swapLine, 1))
+	c.expect("w2", "systemctl is-enabled own.swap || true", "disabled")
 	c.expect("w2", "grep maxPods /var/lib/kubelet/config.yaml", "maxPods: 77")
 	c.expect("cp1", `f=$(ls /var/lib/nodelift/backups/*/etcd-snapshot.db); [ "$(head -c -32 $f | sha256sum | cut -c-64)" = "$(tail -c 32 $f | od -An -tx1 | tr -d ' \n')" ] && stat -c %a $f`, "600")
 	events := run.events()

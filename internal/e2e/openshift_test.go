@@ -130,6 +130,8 @@ func TestWhatThePlaybookNeedsIsCheckedFirst(t *testing.T) {
 		c.check("--playbook-dir", "/usr/share").exits(3).finds(finding.Blocker, "playbook", "", "v3_9/upgrade_control_plane.yml")
 		c.check("--playbook-host", node01).exits(3).finds(finding.Blocker, "playbook", "", "has no ansible-playbook")
 	})
+	c.write(master1, "/usr/share/ansible/openshift-ansible/openshift-ansible.spec", "Name: openshift-ansible\nVersion:        3.7.129\n")
+	c.check().exits(3).finds(finding.Blocker, "playbook", "", "are version 3.7.129", "needs those of 3.9")
 }
 
 func TestTheOperatorsCordonOnAMasterOutlastsThePlaybook(t *testing.T) {

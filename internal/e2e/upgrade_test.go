@@ -165,3 +165,20 @@ func TestANodeWhoseInstallFailsBeforeChangingAnythingGoesBackIntoService(t *test
 		t.Errorf("%s %v; violations %q", state, err, c.Violations())
 	}
 }
+
+func TestSwapThatFstabDoesNotNameStaysOffToo(t *testing.T) {
+	t.Parallel()
+	c := rehearse(t, "tour")
+	c.write(node01, "/proc/swaps", c.read(node01, "/proc/swaps")+"/dev/sda3 partition 1048576 0 -2\n")
+	c.write(node01, "/etc/waagent.conf", "ResourceDisk.EnableSwap=y\nResourceDisk.SwapSizeMB=2048\n")
+	c.write(node01, "/etc/rc.local", "#!/bin/sh\nswapon /dev/sda3\n")
+	c.write(node01, "/etc/cron.d/swap", "@reboot root swapon /dev/sda3\n")
+	c.check().exits(0).finds(finding.Warning, "swap", node01, "/etc/cron.d/swap")
+	c.upgrade("--limit", node01).exits(0)
+	if c.swapIsOn(node01) || !strings.HasPrefix(c.read(node01, "/etc/waagent.conf"), "ResourceDisk.EnableSwap=n\n") || c.read(node01, "/etc/rc.local") != "#!/bin/sh\n: #swapon /dev/sda3\n" {
+		t.Error("swap is on, or would come back")
+	}
+	if slices.ContainsFunc(c.Changes(), func(change string) bool { return strings.Contains(change, "waagent") }) || len(c.Violations()) > 0 {
+		t.Errorf("changes %q, violations %q", c.Changes(), c.Violations())
+	}
+}

@@ -41,6 +41,10 @@ func checkSwap(in *Input, h *facts.Host) []finding.Finding {
 			WithEvidence(words.Bytes(state.Used())+" of swap in use, "+words.Bytes(state.MemAvailable)+" of memory available").
 			WithRemedy("It is measured again after the drain. If it still does not fit, the node goes back into service as it was."))
 	}
+	if len(state.Scripts) > 0 {
+		findings = append(findings, Warning("a script may switch swap on again at boot").WithEvidence(strings.Join(state.Scripts, "\n")).
+			WithRemedy("Take its swapon out. nodelift does not edit scripts that do other things too."))
+	}
 	if state.Unexplained() {
 		findings = append(findings, Warning("nothing in fstab or systemd explains the swap").WithEvidence(state.Describe()).
 			WithRemedy("If a boot script switches it on, take that out: nodelift can only switch it off now."))

@@ -29,6 +29,15 @@ var azureSwap = regexp.MustCompile(`(?mi)^([ \t]*ResourceDisk\.EnableSwap[ \t]*=
 
 func disableAzureSwap(conf string) string { return azureSwap.ReplaceAllString(conf, "${1}n") }
 
+var (
+	runsSwapon = regexp.MustCompile(`(?m)^[^#\n]*\bswapon\b`)
+	// onlySwapon is a line that does nothing else.
+	onlySwapon = regexp.MustCompile(`(?m)^([ \t]*)((?:/usr)?(?:/sbin/)?swapon\b[^;&|\\\n]*)$`)
+)
+
+// disableSwapon leaves a command that does nothing, as a bare comment could empty an if block.
+func disableSwapon(script string) string { return onlySwapon.ReplaceAllString(script, "${1}: #${2}") }
+
 // bootFile is a file that can switch swap on at boot, with the edit that stops it.
 type bootFile struct {
 	path, content string
@@ -36,7 +45,7 @@ type bootFile struct {
 }
 
 func (s State) bootFiles() []bootFile {
-	all := []bootFile{{Fstab, s.fstab, CommentOut}, {AzureAgent, s.azure, disableAzureSwap}}
+	all := []bootFile{{Fstab, s.fstab, CommentOut}, {AzureAgent, s.azure, disableAzureSwap}, {RCLocal, s.rcLocal, disableSwapon}}
 	return slices.DeleteFunc(all, func(f bootFile) bool { return f.edit(f.content) == f.content })
 }
 
@@ -58,25 +67,26 @@ func (s State) Diff() string {
 	return diff.String()
 }
 
-// UnitCommands returns the systemctl commands that keep the active swap units from returning at boot.
+// UnitCommands returns the systemctl commands that keep swap from returning at boot.
 func (s State) UnitCommands() []string {
 	var commands []string
+	for _, name := range s.enabled {
+		commands = append(commands, "systemctl disable "+host.Quote(name))
+	}
 	for _, u := range s.units {
-		switch {
-		case strings.HasPrefix(u.fragment, "/etc/"): // a mask would need the same file name
-			commands = append(commands, "systemctl disable "+host.Quote(u.id))
 		// Without its fstab line, a swap partition on a GPT disk would be found and switched on by its type.
-		case u.source != Fstab || strings.HasPrefix(u.what, "/dev/"):
+		// A unit whose file is in /etc cannot be masked, as the mask would need that file's name.
+		if !strings.HasPrefix(u.fragment, "/etc/") && (u.source != Fstab || strings.HasPrefix(u.what, "/dev/")) {
 			commands = append(commands, "systemctl mask "+host.Quote(u.id))
 		}
 	}
 	return commands
 }
 
-// Off reports whether swap is off, and no file would switch it on at boot.
-func (s State) Off() bool { return len(s.Active) == 0 && len(s.bootFiles()) == 0 }
+// Off reports whether swap is off, and nothing that nodelift can change would switch it on at boot.
+func (s State) Off() bool { return len(s.Active)+len(s.bootFiles())+len(s.enabled) == 0 }
 
 // Unexplained reports whether swap is on although nothing that nodelift knows of switches it on at boot.
 func (s State) Unexplained() bool {
-	return len(s.Active) > 0 && len(s.bootFiles()) == 0 && len(s.units) == 0
+	return len(s.Active) > 0 && len(s.bootFiles())+len(s.units)+len(s.enabled)+len(s.Scripts) == 0
 }

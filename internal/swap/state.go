@@ -14,6 +14,7 @@ import (
 const (
 	Fstab      = "/etc/fstab"
 	AzureAgent = "/etc/waagent.conf"
+	RCLocal    = "/etc/rc.local"
 )
 
 // Device is active swap.
@@ -27,8 +28,13 @@ type Device struct {
 type State struct {
 	Active       []Device
 	MemAvailable int64 // bytes
-	fstab, azure string
-	units        []unit
+	// Scripts lists other files that run swapon at boot, which nodelift cannot safely edit.
+	Scripts []string
+
+	fstab, azure, rcLocal string
+	units                 []unit
+	// enabled lists the swap units, and the services that make swap, that start at boot.
+	enabled []string
 }
 
 // unit is a systemd swap unit.
@@ -38,17 +44,30 @@ type unit struct{ id, what, fragment, source string }
 func Probes() host.Probes {
 	return host.Probes{
 		// A kernel built without swap has no such file.
-		"swaps":      "[ ! -e /proc/swaps ] || cat /proc/swaps",
-		"meminfo":    host.Cat("/proc/meminfo"),
-		"fstab":      host.Cat(Fstab),
-		"waagent":    host.Cat(AzureAgent),
+		"swaps":    "[ ! -e /proc/swaps ] || cat /proc/swaps",
+		"meminfo":  host.Cat("/proc/meminfo"),
+		"fstab":    host.Cat(Fstab),
+		"waagent":  host.Cat(AzureAgent),
+		"rc.local": host.Cat(RCLocal),
+		"swap-enabled": `for wants in /etc/systemd/system/*.wants; do for link in "$wants"/*.swap "$wants"/dphys-swapfile.service "$wants"/systemd-swap.service "$wants"/zram*.service; do
+  if [ -L "$link" ]; then echo "${link##*/}"; fi
+done; done`,
+		"swap-scripts": `for file in /etc/systemd/system/*.service /etc/crontab /etc/cron.d/* /var/spool/cron/root /var/spool/cron/crontabs/root; do
+  if [ -f "$file" ] && grep -qE '^[^#]*swapon' "$file"; then echo "$file"; fi
+done`,
 		"swap-units": "systemctl show -p Id -p What -p FragmentPath -p SourcePath '*.swap'",
 	}
 }
 
 // Parse reads the answers to Probes.
 func Parse(answers host.Answers) State {
-	state := State{fstab: answers["fstab"].Text, azure: answers["waagent"].Text}
+	state := State{
+		fstab: answers["fstab"].Text, azure: answers["waagent"].Text, rcLocal: answers["rc.local"].Text,
+		enabled: strings.Fields(answers["swap-enabled"].Text), Scripts: strings.Fields(answers["swap-scripts"].Text),
+	}
+	if runsSwapon.MatchString(disableSwapon(state.rcLocal)) {
+		state.Scripts = append(state.Scripts, RCLocal)
+	}
 	for line := range strings.Lines(answers["swaps"].Text) {
 		// The kubelet counts every line but the header, so a line that is cut short counts too.
 		if fields := append(strings.Fields(line), "", "", "", ""); fields[0] != "" && fields[0] != "Filename" {

@@ -41,16 +41,17 @@ func TestWhatWouldSwitchSwapOnAtBootIsFound(t *testing.T) {
 		return "What=" + what + "\nId=" + id + "\nFragmentPath=" + fragment + "\nSourcePath=" + source + "\n\n"
 	}
 	state := Parse(host.Answers{
-		"swaps":   {Text: "Filename\tType\tSize\tUsed\tPriority\n/dev/zram0 partition 1024 512 100\n/var/swapfile file 2048 512 -2\n"},
-		"meminfo": {Text: "MemFree: 1 kB\nMemAvailable:    1000 kB\n"},
-		"waagent": {Text: "# ResourceDisk.EnableSwap=y\nResourceDisk.EnableSwap=y\r\n"},
+		"swaps":        {Text: "Filename\tType\tSize\tUsed\tPriority\n/dev/zram0 partition 1024 512 100\n/var/swapfile file 2048 512 -2\n"},
+		"meminfo":      {Text: "MemFree: 1 kB\nMemAvailable:    1000 kB\n"},
+		"waagent":      {Text: "# ResourceDisk.EnableSwap=y\nResourceDisk.EnableSwap=y\r\n"},
+		"swap-enabled": {Text: "own.swap\n"},
 		"swap-units": {Text: unit("dev-zram0.swap", "/dev/zram0", "/run/systemd/generator/dev-zram0.swap", "") +
 			unit("var-swapfile.swap", "/var/swapfile", "/run/systemd/generator/var-swapfile.swap", "/etc/fstab") +
 			unit("dev-sda3.swap", "/dev/sda3", "/run/systemd/generator/dev-sda3.swap", "/etc/fstab") +
 			unit("own.swap", "/own", "/etc/systemd/system/own.swap", "") +
 			unit(`dev-disk-by\x2duuid-1.swap`, "/dev/sda3", "", "")},
 	})
-	if want := []string{"systemctl mask dev-zram0.swap", "systemctl mask dev-sda3.swap", "systemctl disable own.swap"}; !slices.Equal(state.UnitCommands(), want) {
+	if want := []string{"systemctl disable own.swap", "systemctl mask dev-zram0.swap", "systemctl mask dev-sda3.swap"}; !slices.Equal(state.UnitCommands(), want) {
 		t.Errorf("commands %q, want %q", state.UnitCommands(), want)
 	}
 	if edits := state.Edits(); len(edits) != 1 || edits[0].Path != AzureAgent || !strings.Contains(state.Diff(), "\n+ResourceDisk.EnableSwap=n\r\n") {
@@ -58,6 +59,19 @@ func TestWhatWouldSwitchSwapOnAtBootIsFound(t *testing.T) {
 	}
 	if state.Off() || state.Fits() || state.Used() != 1<<20 || state.Unexplained() {
 		t.Errorf("%+v", state)
+	}
+}
+
+func TestOnlyAPlainSwaponInRCLocalIsEdited(t *testing.T) {
+	for script, want := range map[string]string{
+		"if [ -f /s ]; then\n\t/sbin/swapon /s\nfi\n# swapon -a\n": "if [ -f /s ]; then\n\t: #/sbin/swapon /s\nfi\n# swapon -a\n",
+		"mkswap /s && swapon /s\n":                                 "mkswap /s && swapon /s\n",
+		"swapon /s; mount /data\n":                                 "swapon /s; mount /data\n",
+	} {
+		state := Parse(host.Answers{"rc.local": {Text: script}})
+		if got := disableSwapon(script); got != want || (len(state.Scripts) == 1) != (got == script) {
+			t.Errorf("%q became %q, and is left to the operator: %v", script, got, state.Scripts)
+		}
 	}
 }
 
