@@ -62,6 +62,10 @@ type Cluster struct {
 	Strangers []string
 	// Playbooks is gathered only if the run needs any.
 	Playbooks *playbook.Facts
+
+	// controlPlane is that of the first controlPlaneOf hosts. Checks ask for it once a host.
+	controlPlane   []*Host
+	controlPlaneOf int
 }
 
 // Host is one inventory host.
@@ -127,7 +131,10 @@ func (l Layout) Running(node *corev1.Node) version.Version {
 
 // ControlPlane returns the control-plane hosts.
 func (c *Cluster) ControlPlane() []*Host {
-	return c.hostsWhere(func(h *Host) bool { return h.Roles.ControlPlane })
+	if c.controlPlaneOf != len(c.Hosts) {
+		c.controlPlane, c.controlPlaneOf = c.hostsWhere(func(h *Host) bool { return h.Roles.ControlPlane }), len(c.Hosts)
+	}
+	return slices.Clone(c.controlPlane)
 }
 
 // SelectedNodes returns the selected hosts that run a kubelet and have answered.

@@ -39,6 +39,12 @@ func (Apt) Refresh() string {
 done`
 }
 
+// Edited prints the packages' configuration files that differ from what was installed, one a line.
+func (Apt) Edited(names []string) string {
+	return `dpkg-query -W -f '${Conffiles}\n' ` + host.Quote(names...) +
+		` | while read -r file sum obsolete; do [ -n "$obsolete" ] || [ ! -f "$file" ] || [ "$(md5sum <"$file")" = "$sum  -" ] || echo "$file"; done`
+}
+
 func (Apt) LockHolder() string {
 	return `lslocks -nru -o PID,COMMAND,PATH | sed -n 's# /var/lib/dpkg/lock.*##p' | head -n 1`
 }

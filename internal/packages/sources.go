@@ -12,7 +12,7 @@ import (
 // These mean the same to Go and to sed -E.
 const (
 	// minorPrefix is what stands before the minor in a URL of pkgs.k8s.io, or of a mirror with its layout.
-	minorPrefix = `(stable(:|%3[Aa])/v)`
+	minorPrefix = `(core(:|%3[Aa])?/stable(:|%3[Aa])?/v)`
 	anyMinor    = minorPrefix + `[0-9]+\.[0-9]+`
 	credentials = `://[^/[:space:]]*@`
 	masked      = "://***@"

@@ -79,6 +79,9 @@ func (Platform) NodeConfig(in *preflight.Input, h *facts.Host) []finding.Finding
 	if in.Operation != preflight.Upgrade || !in.HasWork(h) {
 		return findings
 	}
+	if edited := h.Machine.Answers.Line("edited"); edited != "" {
+		findings = append(findings, preflight.Planned("edited files of the packages are kept; a new version of one lands beside it, as .dpkg-dist").WithEvidence(edited))
+	}
 	if faults := slices.Concat(judgeKubeletSettings(in, h), judgeControlPlane(in, h)); len(faults) > 0 {
 		return append(faults, slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Severity == finding.OK })...)
 	}

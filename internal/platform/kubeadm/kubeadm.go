@@ -45,6 +45,7 @@ func (Platform) Layout() facts.Layout {
 			"stacked-etcd": "[ -e " + manifests + "/etcd.yaml ]",
 			"etcd-size":    "stat -c %s /var/lib/etcd/member/snap/db",
 			"apt-sources":  packages.SourcesProbe,
+			"edited":       packages.Apt{}.Edited([]string{"kubeadm", "kubelet"}),
 			"cgroups":      "stat -fc %T /sys/fs/cgroup",
 			"static-pods":  "grep -lE '^  name: (etcd|kube-(apiserver|controller-manager|scheduler))[[:space:]]*$' " + manifests + "/*",
 		},

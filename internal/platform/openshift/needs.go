@@ -75,19 +75,19 @@ func (p *Platform) Requirements(in *preflight.Input, h *facts.Host) []finding.Fi
 	return findings
 }
 
-// Images are those that a node cannot be Ready without, from the release at which its network runs in pods.
+// Images are the one that every pod starts with and, once the node's network runs in pods, the one for that.
 func (p *Platform) Images(in *preflight.Input, h *facts.Host) (images []string) {
 	group, _ := groupOf(h)
 	configMap := in.API.ConfigMaps[groupConfigMap(group.name)]
-	if !bootstraps(in.Target) || (h.Roles.ControlPlane && !needsPlaybook(in)) {
+	if h.Roles.ControlPlane && !needsPlaybook(in) {
 		return nil
 	}
 	settings := currentSettings(h.Machine)
-	if configMap != nil {
+	if configMap != nil && bootstraps(in.Target) {
 		settings, _ = yamlmap.Parse(configMap.Data[configKey], configKind)
 	}
 	format := settings.Text("imageConfig.format")
-	if inventoried, _ := text(h.Host, "oreg_url"); inventoried != "" && needsPlaybook(in) {
+	if inventoried, _ := text(h.Host, "oreg_url"); inventoried != "" && bootstraps(in.Target) && needsPlaybook(in) {
 		format = inventoried // the playbook writes it into the node groups
 	}
 	return p.nodeImages(format, in.Target)
@@ -98,10 +98,13 @@ func (p *Platform) nodeImages(format string, target version.Version) (images []s
 	if format == "" {
 		return nil
 	}
-	if p.service == "origin" {
+	components := []string{"node", "pod"}
+	if !bootstraps(target) {
+		components = components[1:]
+	} else if p.service == "origin" {
 		target = target.Minor()
 	}
-	for _, component := range []string{"node", "pod"} {
+	for _, component := range components {
 		images = append(images, strings.NewReplacer("${component}", component, "${version}", "v"+target.String()).Replace(format))
 	}
 	return images
