@@ -25,6 +25,7 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 		Args:          cobra.NoArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PreRunE:       f.readInventory,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if f.to == "" && !f.showsUI() {
 				return f.run(cmd, session.Check, preflight.Upgrade)
@@ -44,13 +45,11 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 			Use:     "plan",
 			Short:   "Show every step on every host, with file diffs",
 			Example: "  nodelift plan -i hosts --to 1.33",
-			PreRunE: f.needTarget,
 		}),
 		f.clusterCommand(session.Apply, preflight.Upgrade, &cobra.Command{
 			Use:     "upgrade",
 			Short:   "Upgrade the cluster, or continue an upgrade where it stands",
 			Example: "  nodelift upgrade -i hosts --to 3.10\n  nodelift upgrade -i hosts --to 1.33 --yes -o json",
-			PreRunE: f.needTarget,
 		}),
 		f.clusterCommand(session.Apply, preflight.Roll, &cobra.Command{
 			Use:     "roll",
@@ -78,7 +77,13 @@ func (f *flags) clusterCommand(mode session.Mode, operation string, cmd *cobra.C
 	if cmd.Args == nil {
 		cmd.Args = cobra.NoArgs
 	}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd, mode, operation) }
+	cmd.PreRunE = f.readInventory
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if f.to == "" && operation == preflight.Upgrade && mode != session.Check {
+			return errors.New(cmd.Name() + " needs --to VERSION; `nodelift check` names the next one")
+		}
+		return f.run(cmd, mode, operation)
+	}
 	if operation == preflight.Upgrade || operation == preflight.Fix {
 		f.addTarget(cmd)
 	}
@@ -109,13 +114,6 @@ func (f *flags) chooseFixes(_ *cobra.Command, checks []string) error {
 	}
 	if f.fixing = checks; len(checks) == 0 {
 		f.fixing = preflight.Fixable
-	}
-	return nil
-}
-
-func (f *flags) needTarget(cmd *cobra.Command, _ []string) error {
-	if f.to == "" {
-		return errors.New(cmd.Name() + " needs --to VERSION; `nodelift check` names the next one")
 	}
 	return nil
 }

@@ -33,8 +33,16 @@ func (f *flags) loadInventory(ctx context.Context) (*inventory.Inventory, []*inv
 	return inv, selected, err
 }
 
-// sessionConfig finds every mistake in the operator's input before any host is contacted.
-func (f *flags) sessionConfig(cmd *cobra.Command, mode session.Mode, operation string) (config session.Config, err error) {
+// readInventory comes before any use of the flags, as the inventory may set them.
+func (f *flags) readInventory(cmd *cobra.Command, _ []string) (err error) {
+	if f.inventory, f.selected, err = f.loadInventory(cmd.Context()); err != nil {
+		return err
+	}
+	return applyInventorySettings(cmd.Flags(), f.selected)
+}
+
+// sessionConfig finds every other mistake in the operator's input before any host is contacted.
+func (f *flags) sessionConfig(mode session.Mode, operation string) (config session.Config, err error) {
 	config = session.Config{Mode: mode, Yes: f.yes, Choices: preflight.Choices{Operation: operation, Ignored: f.ignoreCheck, Fixing: f.fixing}}
 	config.Guided = mode == session.Apply && f.showsUI()
 	config.CanPrompt = !f.headless && terminal.Interactive()
@@ -46,12 +54,7 @@ func (f *flags) sessionConfig(cmd *cobra.Command, mode session.Mode, operation s
 	if err := preflight.ValidateIgnored(f.ignoreCheck); err != nil {
 		return config, fmt.Errorf("--ignore-check: %w", err)
 	}
-	if config.Inventory, config.Selected, err = f.loadInventory(cmd.Context()); err != nil {
-		return config, err
-	}
-	if err := applyInventorySettings(cmd.Flags(), config.Selected); err != nil {
-		return config, err
-	}
+	config.Inventory, config.Selected = f.inventory, f.selected
 	if operation == preflight.Rollback {
 		if err := inInventory(config.Inventory, f.rollbackHost); err != nil {
 			return config, err

@@ -81,6 +81,9 @@ func (f *flags) rehearse(cmd *cobra.Command, scenario practice.Scenario, options
 	}
 	defer cluster.Close()
 	f.sources, f.to = []string{cluster.Inventory()}, cmp.Or(f.to, scenario.Target)
+	if err := f.readInventory(cmd, nil); err != nil {
+		return err
+	}
 	f.yes = f.yes || !f.showsUI()
 	return f.run(cmd, session.Apply, preflight.Upgrade)
 }

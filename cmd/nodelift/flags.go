@@ -36,8 +36,11 @@ type flags struct {
 
 	playbookDir, playbookHost, playbookInventory string
 	delegateWorkers                              bool
-	// ansible is the ansible.cfg that the inventory was loaded with.
-	ansible *inventory.Config
+
+	// These are what the flags name, once it has been read.
+	ansible   *inventory.Config
+	inventory *inventory.Inventory
+	selected  []*inventory.Host
 }
 
 func (f *flags) showsUI() bool { return !f.headless && !f.output.json && terminal.Interactive() }

@@ -12,7 +12,7 @@ import (
 
 // run joins a session to the front end that suits the terminal, and turns its result into an exit code.
 func (f *flags) run(cmd *cobra.Command, mode session.Mode, operation string) error {
-	config, err := f.sessionConfig(cmd, mode, operation)
+	config, err := f.sessionConfig(mode, operation)
 	if err != nil {
 		return err
 	}

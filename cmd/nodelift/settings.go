@@ -15,9 +15,10 @@ import (
 const settingPrefix = "nodelift_"
 
 // inventorySettings are the flags that may live in the inventory as nodelift_<flag>.
-// Consent to the plan and waivers are not among them.
+// Consent to the plan, waivers, and the flags that say how to read the inventory are not among them.
 var inventorySettings = []string{
-	"max-unavailable", "drain-timeout", "config-timeout", "ready-timeout", "settle", "forks", "kubeconfig", "state-dir",
+	"to", "max-unavailable", "drain-timeout", "config-timeout", "ready-timeout", "settle", "headless", "output", "state-dir",
+	"kubeconfig", "forks", "user", "private-key", "ssh-common-args", "become-password-file", "connection-password-file",
 	"playbook-dir", "playbook-host", "playbook-inventory", "delegate-workers",
 	drain.EmptyDirFlag, drain.UnmanagedFlag,
 }

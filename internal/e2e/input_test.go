@@ -109,3 +109,15 @@ func TestSecretsAndControlCodesFromHostsNeverReachTheOutput(t *testing.T) {
 		t.Errorf("a secret or an escape code got through:\n%s", run.stdout)
 	}
 }
+
+func TestSettingsLiveInTheInventoryAndFlagsWin(t *testing.T) {
+	t.Parallel()
+	c := rehearse(t, "tour")
+	c.must(c.AddPod(barePod("debug", node01)))
+	c.run("plan").exits(2).says("plan needs --to")
+	for name, value := range map[string]string{"to": "3.10", "max_unavailable": "2", "delete_unmanaged_pods": "team/other, team/debug"} {
+		c.must(c.SetVariable("nodelift_"+name, value))
+	}
+	c.run("plan").exits(0).says("to 3.10.", "up to 2 at a time")
+	c.run("plan", "--max-unavailable", "1").exits(0).says("Workers (one at a time)")
+}

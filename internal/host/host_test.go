@@ -151,3 +151,16 @@ func TestParseUnit(t *testing.T) {
 		t.Errorf("%+v", unit)
 	}
 }
+
+func TestAnIntentCannotNameAFileElsewhere(t *testing.T) {
+	for text, sound := range map[string]bool{
+		`{"run": "20270102-141500-k3xw", "begun": {"playbook": "playbook-abc234"}}`: true,
+		`{"run": "20270102-141500-k3xw", "begun": {"playbook": "../../.ssh/x"}}`:    false,
+		`{"run": "../../etc"}`: false,
+		`{"run": `:             false,
+	} {
+		if _, err := ParseIntent(text); (err == nil) != sound {
+			t.Errorf("%s gives %v", text, err)
+		}
+	}
+}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 )
 
 // IntentFile exists from the first change to a host until it is back in service.
@@ -31,11 +34,19 @@ type Intent struct {
 // BackupDir is where the run that recorded the intent keeps this host's earlier files.
 func (i *Intent) BackupDir() string { return StateDir + "/backups/" + i.Run }
 
+var plainName = regexp.MustCompile(`^[a-z0-9-]+$`)
+
 // ParseIntent reads IntentFile.
 func ParseIntent(text string) (*Intent, error) {
 	var intent Intent
 	if err := json.Unmarshal([]byte(text), &intent); err != nil {
 		return nil, fmt.Errorf("%s: %w", IntentFile, err)
+	}
+	// These become file names, also on the machine that runs playbooks.
+	for _, name := range append(slices.Collect(maps.Values(intent.Begun)), intent.Run) {
+		if !plainName.MatchString(name) {
+			return nil, fmt.Errorf("%s: %q is not a name that nodelift would have written", IntentFile, name)
+		}
 	}
 	return &intent, nil
 }
