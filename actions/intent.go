@@ -95,7 +95,7 @@ func (n *Node) Once(step plan.Step) plan.Step {
 // Resumable runs a long command under a key that stays in the intent record until it has succeeded,
 // so that any later run knows that it was begun, and can take it up.
 func (n *Node) Resumable(ctx context.Context, name string, run func(key string) error) error {
-	if n.intent == nil || n.intent.Begun[name] == "" {
+	if !n.intent.HasBegun(name) {
 		err := n.Record(ctx, func(intent *host.Intent) {
 			if intent.Begun == nil {
 				intent.Begun = map[string]string{}

@@ -20,8 +20,9 @@ import (
 const uploadChunk = 2 << 20
 
 // EtcdSnapshot saves a verified snapshot on the host. It holds every Secret, so it never touches this machine's disk.
+// Each run takes its own, as that of a run that stopped early may be days old.
 func (n *Node) EtcdSnapshot() plan.Step {
-	return n.Once(plan.Step{
+	return plan.Step{
 		Step: event.Step{
 			ID:   "etcd-snapshot",
 			What: "Save a snapshot of etcd under " + host.StateDir + "/backups, and verify it",
@@ -45,17 +46,14 @@ func (n *Node) EtcdSnapshot() plan.Step {
 			}
 			return failures
 		},
-	})
+	}
 }
 
 func (n *Node) snapshot(ctx context.Context, report wait.Reporter, member etcd.Member) error {
-	intent, err := n.Intent(ctx)
-	if err != nil {
-		return err
-	}
-	file := intent.BackupDir() + "/etcd-snapshot.db"
+	dir := host.BackupDir(n.ID)
+	file := dir + "/etcd-snapshot.db"
 	draft := host.Quote(file + ".part")
-	if err := n.Host.Do(ctx, fmt.Sprintf("mkdir -p %s\n: >%s\nchmod 600 %[2]s", host.Quote(intent.BackupDir()), draft)); err != nil {
+	if err := n.Host.Do(ctx, host.MakeStateDir+fmt.Sprintf("mkdir -p %s\n: >%s\nchmod 600 %[2]s", host.Quote(dir), draft)); err != nil {
 		return err
 	}
 

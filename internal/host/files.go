@@ -76,7 +76,7 @@ func (h Host) EditFile(ctx context.Context, backupDir string, edit Edit) error {
 // Backup is the script that copies a file or tree to the same path under backupDir, unless a copy is there.
 func Backup(backupDir, file string) string {
 	kept := path.Join(backupDir, file)
-	return makeStateDir + fmt.Sprintf(`if [ -e %[1]s ] && [ ! -e %[2]s ]; then
+	return MakeStateDir + fmt.Sprintf(`if [ -e %[1]s ] && [ ! -e %[2]s ]; then
   mkdir -p %[3]s
   rm -rf %[4]s
   cp -a "$(readlink -f %[1]s)" %[4]s

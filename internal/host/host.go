@@ -19,8 +19,8 @@ import (
 // StateDir is where nodelift keeps its records, backups and command output on each host.
 const StateDir = "/var/lib/nodelift"
 
-// makeStateDir keeps the directory from other users, as backups hold credentials.
-const makeStateDir = "mkdir -p -m 700 " + StateDir + "\n"
+// MakeStateDir is the script that creates it, and keeps it from other users, as backups hold credentials.
+const MakeStateDir = "mkdir -p -m 700 " + StateDir + "\n"
 
 // Connection runs scripts as root on a host, and opens TCP connections from it.
 type Connection interface {

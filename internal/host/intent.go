@@ -32,7 +32,13 @@ type Intent struct {
 }
 
 // BackupDir is where the run that recorded the intent keeps this host's earlier files.
-func (i *Intent) BackupDir() string { return StateDir + "/backups/" + i.Run }
+func (i *Intent) BackupDir() string { return BackupDir(i.Run) }
+
+// BackupDir is a run's directory of backups.
+func BackupDir(run string) string { return StateDir + "/backups/" + run }
+
+// HasBegun reports whether the long command of that name was started and has not succeeded. A nil intent has none.
+func (i *Intent) HasBegun(name string) bool { return i != nil && i.Begun[name] != "" }
 
 var plainName = regexp.MustCompile(`^[a-z0-9-]+$`)
 
@@ -57,7 +63,7 @@ func (h Host) WriteIntent(ctx context.Context, intent *Intent) error {
 	if err != nil {
 		return err
 	}
-	return h.Do(ctx, makeStateDir+create(IntentFile, 0o600, string(data)+"\n"))
+	return h.Do(ctx, MakeStateDir+create(IntentFile, 0o600, string(data)+"\n"))
 }
 
 // RemoveIntent marks the host as settled.

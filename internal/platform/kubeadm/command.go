@@ -12,6 +12,8 @@ import (
 	"nodelift/internal/wait"
 )
 
+const kubeadmStep = "kubeadm-upgrade"
+
 func runKubeadm(n *actions.Node, applies bool) plan.Step {
 	command, why := "kubeadm upgrade node", "It writes the kubelet's configuration for the new version."
 	if applies {
@@ -19,13 +21,13 @@ func runKubeadm(n *actions.Node, applies bool) plan.Step {
 		why = "It replaces etcd, the API server, the controller manager and the scheduler in turn. The API is away at times, and workloads keep running."
 	}
 	return n.Once(plan.Step{
-		Step: event.Step{ID: "kubeadm-upgrade", What: "Run " + command, Why: why},
+		Step: event.Step{ID: kubeadmStep, What: "Run " + command, Why: why},
 		Do: func(ctx context.Context, report wait.Reporter) error {
 			if err := errors.Join(rememberOwnSettings(ctx, n), n.Keep(ctx, rewritten...)); err != nil {
 				return err
 			}
-			err := n.Resumable(ctx, "kubeadm-upgrade", func(key string) error {
-				return runPatiently(ctx, n, report, host.Command{Name: "kubeadm-upgrade", For: "kubeadm to end", Script: command, Timeout: actions.CommandTimeout, Key: key})
+			err := n.Resumable(ctx, kubeadmStep, func(key string) error {
+				return runPatiently(ctx, n, report, host.Command{Name: kubeadmStep, For: "kubeadm to end", Script: command, Timeout: actions.CommandTimeout, Key: key})
 			})
 			if err != nil && !host.Failed(err) {
 				return err // it may still be running

@@ -27,7 +27,7 @@ func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
 		Ahead: n.Download(wanted),
 		InService: slices.Concat(
 			switchRepository(n, wanted),
-			platform.When(applies && hasStackedEtcd(h) && apiServerVersion(h).Before(in.Target), n.EtcdSnapshot()),
+			platform.When(applies && hasStackedEtcd(h) && apiServerVersion(h).Before(in.Target) && !h.Machine.Intent.HasBegun(kubeadmStep), n.EtcdSnapshot()),
 			[]plan.Step{installKubeadm},
 			platform.When(early, upgrade),
 		),

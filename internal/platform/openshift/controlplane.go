@@ -131,7 +131,7 @@ func (p *Platform) playbookSteps(in *preflight.Input, first *actions.Node, node 
 // beforePlaybook applies the operator's consents to the playbook's forced drains, and records the cordons that it would lift.
 func (p *Platform) beforePlaybook(ctx context.Context, in *preflight.Input, first *actions.Node, node func(*facts.Host) *actions.Node) error {
 	intent, err := first.Intent(ctx)
-	if err != nil || intent.Begun[playbookStep] != "" {
+	if err != nil || intent.HasBegun(playbookStep) {
 		return err
 	}
 	cordoned := []string{}

@@ -84,7 +84,7 @@ func needsPlaybook(in *preflight.Input) bool {
 }
 
 func playbookBegun(first *facts.Host) bool {
-	return first.Machine != nil && first.Machine.Intent != nil && first.Machine.Intent.Begun[playbookStep] != ""
+	return first.Machine != nil && first.Machine.Intent.HasBegun(playbookStep)
 }
 
 func (p *Platform) Path(in *preflight.Input) []finding.Finding {
