@@ -58,16 +58,15 @@ func (Yum) Download(wanted []Package) string {
 }
 
 func (y Yum) Install(wanted []Package, excluding []string) string {
-	script := setExcluder(y.Excluder, "unexclude") + "yum install -y " + host.Quote(specs(wanted, "-")...) + "\nstatus=$?\n"
-	// Both are set either way, as updating an excluder's package switches it on.
-	for _, excluder := range []string{y.Excluder, y.RuntimeExcluder} {
-		verb := "unexclude"
+	restore := func(excluder string) string {
 		if slices.Contains(excluding, excluder) {
-			verb = "exclude"
+			return setExcluder(excluder, "exclude")
 		}
-		script += setExcluder(excluder, verb)
+		return setExcluder(excluder, "unexclude")
 	}
-	return script + "exit $status\n"
+	// Both are set either way, as updating an excluder's package switches it on.
+	return setExcluder(y.Excluder, "unexclude") + "yum install -y " + host.Quote(specs(wanted, "-")...) + "\nstatus=$?\n" +
+		restore(y.Excluder) + restore(y.RuntimeExcluder) + "exit $status\n"
 }
 
 func setExcluder(excluder, verb string) string {

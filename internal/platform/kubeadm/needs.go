@@ -47,16 +47,13 @@ func (Platform) Requirements(in *preflight.Input, h *facts.Host) []finding.Findi
 	}
 
 	cgroups := map[string]string{"cgroup2fs": "v2", "tmpfs": "v1"}[h.Machine.Answers.Line("cgroups")]
-	config, _ := yamlmap.Parse(h.Machine.Answers["config"].Text, configKind)
-	shared, _ := parseShared(in.API.ConfigMaps[sharedConfig])
-	accepted := cmp.Or(config["failCgroupV1"], shared["failCgroupV1"]) == false
 	switch {
 	case !needs.refusesCgroupV1 || cgroups == "v2":
 	case cgroups == "":
 		findings = append(findings, preflight.CouldNotLook("the cgroup version cannot be told"))
 	default:
-		findings = append(findings, preflight.BlockerIf(!accepted, "the host has cgroup v1, which the kubelet and kubeadm of %s refuse by default", in.Target.Minor()).
-			WithRemedy("Boot with systemd.unified_cgroup_hierarchy=1. failCgroupV1: false satisfies the kubelet, but not kubeadm's SystemVerification."))
+		findings = append(findings, preflight.Blocker("the host has cgroup v1, which the kubelet and kubeadm of %s refuse", in.Target.Minor()).
+			WithRemedy("Boot with systemd.unified_cgroup_hierarchy=1. failCgroupV1: false satisfies the kubelet, but kubeadm's SystemVerification still stops the upgrade."))
 	}
 	if len(findings) == 0 {
 		return preflight.One(preflight.OK("the runtime and the cgroup version suit %s", in.Target.Minor()).WithEvidence(runtime + ", cgroup " + cmp.Or(cgroups, "unknown")))

@@ -58,12 +58,14 @@ func (p *Platform) Requirements(in *preflight.Input, h *facts.Host) []finding.Fi
 	}
 	need := int64(number(h, "openshift_check_min_host_memory_gb", recommended) * gibibyte)
 	state := fmt.Sprintf("The host has %s of memory, and should have %s.", words.Bytes(h.Machine.Memory), words.Bytes(need))
+	// Before 3.9 the control-plane playbook checks every host.
+	checked := p.byPlaybook(in, h) || (in.Target.Before(v39) && needsPlaybook(in))
 	var findings []finding.Finding
 	switch {
 	case h.Machine.Memory == 0:
 		findings = append(findings, preflight.CouldNotLook("/proc/meminfo does not give the total memory"))
 	case h.Machine.Memory+gibibyte < need: // the kernel keeps some for itself
-		findings = append(findings, preflight.UnlessDisabled(h, "memory_availability", preflight.BlockerIf(p.byPlaybook(in, h), "the host has less memory than OpenShift asks for").
+		findings = append(findings, preflight.UnlessDisabled(h, "memory_availability", preflight.BlockerIf(checked, "the host has less memory than OpenShift asks for").
 			WithEvidence(state).WithRemedy("Add memory, lower openshift_check_min_host_memory_gb, or add memory_availability to openshift_disable_check.")))
 	}
 	if docker, oldest := version.Of(h.Machine.Installed["docker"]), version.Of(hopTo(in.Target).oldestDocker); !docker.IsZero() && docker.Before(oldest) {
