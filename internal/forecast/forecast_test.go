@@ -87,6 +87,13 @@ func TestRoom(t *testing.T) {
 			c.pod("web-1", "a", cpu("4"))
 			c.pod("api-1", "a", cpu("4"))
 		}},
+		{name: "a shrinking pod still takes its old room", want: []string{down}, build: func(c *cluster) {
+			fill(c, "0", "4")
+			status := &c.pod("big-1", "b", cpu("1")).Status
+			status.Conditions = append(status.Conditions, corev1.PodCondition{Type: corev1.PodResizeInProgress})
+			status.ContainerStatuses = []corev1.ContainerStatus{{Resources: &corev1.ResourceRequirements{Requests: c.Nodes[1].Status.Allocatable}}}
+			c.pod("web-1", "a", cpu("1"))
+		}},
 		{name: "a nominated pod takes room", want: []string{down}, build: func(c *cluster) {
 			fill(c, "0", "4")
 			c.pod("vip-1", "", cpu("4"), unready).Status.NominatedNodeName = "b"

@@ -89,7 +89,11 @@ func indexPods(s Snapshot, nodes *nodeIndex) *podIndex {
 }
 
 func (x *podIndex) demands(object *corev1.Pod, scratch corev1.ResourceList) []demand {
-	requests := resources.PodRequests(object, resources.PodResourcesOptions{Reuse: scratch, UseStatusResources: true})
+	// Only during a resize can a pod hold more than its spec requests, and looking costs three times as much.
+	resizing := object.Status.Resize != "" || slices.ContainsFunc(object.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodResizePending || c.Type == corev1.PodResizeInProgress
+	})
+	requests := resources.PodRequests(object, resources.PodResourcesOptions{Reuse: scratch, UseStatusResources: resizing})
 	demands := append(make([]demand, 0, len(requests)+1), demand{x.pool(corev1.ResourcePods), 1})
 	for name, quantity := range requests {
 		if p := x.pool(name); !quantity.IsZero() {
