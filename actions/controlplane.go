@@ -66,7 +66,7 @@ func (n *Node) ControlPlane(components Components) plan.Step {
 		Do: func(ctx context.Context, report wait.Reporter) error {
 			return n.AwaitSteady(ctx, report, "a steady control plane", span, func(ctx context.Context) (string, string, error) {
 				if err := n.API.Healthy(ctx); err != nil {
-					return "", err.Error(), nil // a starting server even refuses its administrator
+					return "", "", err
 				}
 				return n.inspectComponents(n.Name(), components[n.Name()])
 			}, kube.PodsOnNode(n.Name()))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,11 +36,21 @@ func (e *StatusError) Error() string {
 	return fmt.Sprintf("the API server answered %d: %s", e.Status.Code, e.Status.Message)
 }
 
-// MayPass is true for conflicts, throttling and server faults.
+// MayPass is true for conflicts, throttling and server faults, and for a lack of permission:
+// a server that has just started denies even its administrator until it has loaded its roles.
 func (e *StatusError) MayPass() bool {
-	code := e.Status.Code
-	return code == http.StatusConflict || code == http.StatusTooManyRequests || code >= http.StatusInternalServerError
+	switch code := e.Status.Code; code {
+	case http.StatusConflict, http.StatusTooManyRequests, http.StatusUnauthorized:
+		return true
+	case http.StatusForbidden:
+		return denial.MatchString(e.Status.Message)
+	default:
+		return code >= http.StatusInternalServerError
+	}
 }
+
+// denial is the authorizer's wording, as against that of an admission rule.
+var denial = regexp.MustCompile(`User "[^"]*" cannot `)
 
 // HasStatus reports whether err is a reply with that HTTP status.
 func HasStatus(err error, code int32) bool {

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"nodelift/internal/wait"
 )
 
 const (
@@ -86,7 +88,7 @@ func (s *store[T, P]) follow(ctx context.Context, position string) {
 		pause := rewatchPause
 		if err != nil {
 			s.mu.Lock()
-			s.stale = &UnreachableError{rootCause(err)}
+			s.stale = outOfTouch(err)
 			s.mu.Unlock()
 			pause = relistPause
 		}
@@ -98,11 +100,12 @@ func (s *store[T, P]) follow(ctx context.Context, position string) {
 	}
 }
 
-func rootCause(err error) error {
-	if unreachable, ok := errors.AsType[*UnreachableError](err); ok {
-		return unreachable.Err
+// outOfTouch makes any reason for a stale copy one that may pass, since the store keeps trying.
+func outOfTouch(err error) error {
+	if wait.MayPass(err) {
+		return err
 	}
-	return err
+	return &UnreachableError{err}
 }
 
 func (s *store[T, P]) relist(ctx context.Context) (position string, err error) {
