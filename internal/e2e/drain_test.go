@@ -15,8 +15,9 @@ import (
 	"nodelift/internal/practice"
 )
 
-func barePod(name, node string) corev1.Pod {
-	return corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name}, Spec: corev1.PodSpec{NodeName: node}}
+// barePod is on node01.
+func barePod(name string) corev1.Pod {
+	return corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name}, Spec: corev1.PodSpec{NodeName: node01}}
 }
 
 // addSingle adds a workload of one pod, and returns that pod's node.
@@ -38,8 +39,8 @@ func withEmptyDir(pod *corev1.PodTemplateSpec) {
 func TestEachLossNeedsItsOwnConsent(t *testing.T) {
 	t.Parallel()
 	c := rehearse(t, "tour")
-	c.must(c.AddPod(barePod("debug", node01)))
-	finished := barePod("done", node01)
+	c.must(c.AddPod(barePod("debug")))
+	finished := barePod("done")
 	finished.Status.Phase = corev1.PodSucceeded
 	c.must(c.AddPod(finished))
 	c.addSingle("cache", withEmptyDir)
@@ -69,7 +70,7 @@ func TestAnEmptyVolumeNeedsNoConsent(t *testing.T) {
 func TestALossThatAppearsAfterPreflightStopsBeforeTheCordon(t *testing.T) {
 	t.Parallel()
 	c := rehearse(t, "tour")
-	c.upgradeUntil(starts("cordon", infra1), func(*os.Process) { c.must(c.AddPod(barePod("late", node01))) }).
+	c.upgradeUntil(starts("cordon", infra1), func(*os.Process) { c.must(c.AddPod(barePod("late"))) }).
 		fails("cordon", node01, "team/late", "--delete-unmanaged-pods=team/late")
 	c.isInService(node01)
 }

@@ -113,7 +113,7 @@ func TestSecretsAndControlCodesFromHostsNeverReachTheOutput(t *testing.T) {
 func TestSettingsLiveInTheInventoryAndFlagsWin(t *testing.T) {
 	t.Parallel()
 	c := rehearse(t, "tour")
-	c.must(c.AddPod(barePod("debug", node01)))
+	c.must(c.AddPod(barePod("debug")))
 	c.run("plan").exits(2).says("plan needs --to")
 	for name, value := range map[string]string{"to": "3.10", "max_unavailable": "2", "delete_unmanaged_pods": "team/other, team/debug"} {
 		c.must(c.SetVariable("nodelift_"+name, value))

@@ -40,7 +40,7 @@ func TestAHalfDoneNodeIsFinishedBeforeBlockersCount(t *testing.T) {
 	c := rehearse(t, "tour")
 	c.upgradeUntil(starts("packages", infra1), kill)
 	c.run("roll", "--yes").exits(3).says("an earlier upgrade to 3.10.", "has not finished on "+infra1)
-	c.must(c.AddPod(barePod("debug", node01)))
+	c.must(c.AddPod(barePod("debug")))
 
 	run := c.upgrade().exits(3)
 	if c.isInService(infra1); slices.Contains(run.stepsStarted(node01), "cordon") {

@@ -21,6 +21,9 @@ func waitsIn(step, host, text string) func(event.Event) bool {
 // One upgrade meets every fault in turn, as each upgrade of the lab takes many minutes.
 func TestInterruptionsInTheLab(t *testing.T) {
 	c := startLab(t)
+	c.usePerMinorRepository("w2")
+	const sources = "cat /etc/apt/sources.list /etc/apt/sources.list.d/* 2>/dev/null || true"
+	sourcesBefore := c.on("w2", sources)
 	holds := c.on("w2", "apt-mark showhold")
 	upgrade := func(cues ...cue) ran {
 		run := watch(t, c.Command(t.Context(), binary, "upgrade", "-i", c.Inventory(), "--to", lab.NextVersion, "--yes", "-o", "json"), cues...)
@@ -47,7 +50,7 @@ func TestInterruptionsInTheLab(t *testing.T) {
 			c.on("w2", "echo KUBELET_EXTRA_ARGS=--feature-gates=CPUManager=true >/etc/default/kubelet")
 		}},
 	).fails("ready", "w2", "CPUManager").says("nodelift rollback -i INVENTORY w2")
-	if !slices.ContainsFunc(run.events(), waitsIn("kubeadm-upgrade", "cp1", "onnection")) {
+	if !slices.ContainsFunc(run.events(), waitsIn("kubeadm-upgrade", "cp1", "connection was lost")) {
 		t.Error("the run never noticed the cut link")
 	}
 	c.expect("cp1", "cd /var/lib/nodelift/commands; grep -l 'Unpacking kubeadm' *.log | wc -l; grep -l SUCCESS *kubeadm-upgrade*.log | wc -l", "1\n1")
@@ -57,6 +60,8 @@ func TestInterruptionsInTheLab(t *testing.T) {
 		t.Errorf("after the rollback w2 is %q", state)
 	}
 	c.expect("w2", "kubeadm version -o short; apt-mark showhold", "v"+lab.FromVersion+"\n"+holds)
+
+	c.expect("w2", sources, sourcesBefore)
 
 	c.on("w2", "rm /etc/default/kubelet")
 	upgrade().exits(0)

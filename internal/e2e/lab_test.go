@@ -129,6 +129,7 @@ func TestLabUpgradesOneMinor(t *testing.T) {
 	c.on("w2", "echo 'maxPods: 77' >>/var/lib/kubelet/config.yaml; apt-mark unhold kubectl; apt-mark hold containerd")
 	c.on("w2", `set -e; dd if=/dev/zero of=/own bs=1M count=8 status=none; chmod 600 /own; mkswap -q /own
 printf '[Swap]\nWhat=/own\n[Install]\nWantedBy=swap.target\n' >/etc/systemd/system/own.swap; systemctl enable -q --now own.swap`)
+	c.usePerMinorRepository("w1")
 	fstab := c.on("w1", "cat /etc/fstab")
 	holds := map[string]string{}
 	for _, node := range labNodes {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -53,28 +54,38 @@ type MirrorOptions struct {
 // Mirror lists the cluster and then follows it until ctx ends.
 func (c *Client) Mirror(ctx context.Context, options MirrorOptions) (*Mirror, error) {
 	m := &Mirror{subscribers: map[Topic]map[*Subscription]bool{}}
-	starts := []func(context.Context) error{
+	stores := []follower{
 		bind(m, &m.nodes, c, nodesPath, nodeTopics, options.OnNode),
 		bind(m, &m.pods, c, podsPath, podTopics, nil),
 		bind(m, &m.budgets, c, "/apis/"+c.groupVersion("policy", 21)+"/poddisruptionbudgets", under[*policyv1.PodDisruptionBudget](Budgets), nil),
 	}
 	if options.CertificateRequests {
-		starts = append(starts, bind(m, &m.requests, c, c.certificatesPath(), under[*CertificateRequest](CertificateRequests), nil))
+		stores = append(stores, bind(m, &m.requests, c, c.certificatesPath(), under[*CertificateRequest](CertificateRequests), nil))
 	}
-	ctx, abandon := context.WithCancelCause(ctx)
-	var started sync.WaitGroup
-	for _, start := range starts {
-		started.Go(func() {
-			if err := start(ctx); err != nil {
-				abandon(err)
-			}
+	positions := make([]string, len(stores))
+	lists, listing := errgroup.WithContext(ctx)
+	for i, s := range stores {
+		lists.Go(func() (err error) {
+			positions[i], err = s.relist(listing)
+			return err
 		})
 	}
-	started.Wait()
-	return m, context.Cause(ctx)
+	if err := lists.Wait(); err != nil {
+		return nil, err
+	}
+	for i, s := range stores {
+		go s.follow(ctx, positions[i])
+	}
+	return m, nil
 }
 
-func bind[T any, P object[T]](m *Mirror, s *store[T, P], c *Client, path string, topics func(P) []Topic, observe func(P)) func(context.Context) error {
+// follower is a store of any type.
+type follower interface {
+	relist(ctx context.Context) (position string, err error)
+	follow(ctx context.Context, position string)
+}
+
+func bind[T any, P object[T]](m *Mirror, s *store[T, P], c *Client, path string, topics func(P) []Topic, observe func(P)) follower {
 	s.client, s.path, s.topics = c, path, topics
 	s.notify = func(item P, changed []Topic) {
 		if observe != nil {
@@ -82,7 +93,7 @@ func bind[T any, P object[T]](m *Mirror, s *store[T, P], c *Client, path string,
 		}
 		m.wake(changed)
 	}
-	return s.start
+	return s
 }
 
 func under[P any](topic Topic) func(P) []Topic {

@@ -68,15 +68,7 @@ func (s *store[T, P]) lookup(topic Topic) ([]P, error) {
 	}), s.stale
 }
 
-// start lists once, and then follows the server until ctx ends.
-func (s *store[T, P]) start(ctx context.Context) error {
-	position, err := s.relist(ctx)
-	if err == nil {
-		go s.follow(ctx, position)
-	}
-	return err
-}
-
+// follow keeps the copy current from a list's position, until ctx ends.
 func (s *store[T, P]) follow(ctx context.Context, position string) {
 	for {
 		var err error
