@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"nodelift/internal/etcd"
 	"nodelift/internal/event"
 	"nodelift/internal/kube"
 	"nodelift/internal/plan"
@@ -52,6 +53,20 @@ func (n *Node) Peers(components Components) plan.Step {
 			}})
 		},
 	}
+}
+
+// AwaitQuorum holds a change that restarts etcd's members while one of them could not be spared.
+func (n *Node) AwaitQuorum(ctx context.Context, report wait.Reporter) error {
+	return wait.Until(ctx, report, wait.Condition{For: "etcd to be able to spare a member", Timeout: n.ReadyTimeout, Probe: func(ctx context.Context) (string, error) {
+		health, err := etcd.Survey(ctx, n.Host, n.Layout.Etcd(n.Facts.Machine))
+		if err != nil {
+			return err.Error(), nil
+		}
+		if quorum := health.Quorum(); quorum.Fragile() {
+			return "etcd lacks " + strings.Join(quorum.Absent, ", "), nil
+		}
+		return "", nil
+	}})
 }
 
 // ControlPlane proves the host's own control plane, which a new kubelet may restart after it has said Ready.

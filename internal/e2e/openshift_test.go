@@ -204,3 +204,18 @@ func TestExtraVariablesReachThePlaybookInAFileThatDoesNotStay(t *testing.T) {
 		}
 	}
 }
+
+func TestThePlaybookDoesNotStartOnceAnEtcdMemberHasGoneDown(t *testing.T) {
+	t.Parallel()
+	c := rehearse(t, "scheduler")
+	c.upgradeUntil(starts("download", node01), func(*os.Process) { c.must(c.StopEtcd("master3.practice.test")) }, "--ready-timeout", "3s").
+		fails("playbook", master1, "etcd lacks master3")
+	if runs := c.PlaybookRuns(); len(runs) > 0 {
+		t.Errorf("playbooks run: %v", runs)
+	}
+}
+
+func TestTheInventorysOwnDiskThresholdCounts(t *testing.T) {
+	t.Parallel()
+	rehearse(t, "tour").check("-e", "openshift_check_min_host_disk_gb=500").exits(3).finds(finding.Blocker, "disk", node01, "/var", "466 GiB")
+}

@@ -61,18 +61,9 @@ func checkEtcd(in *Input) []finding.Finding {
 		return One(CouldNotLook(noControlPlane))
 	}
 	var findings []finding.Finding
-	var states, absent []string
-	voters, sound := 0, 0
+	var states []string
 	for _, m := range in.Etcd.Members {
 		states = append(states, describeMember(m))
-		if m.Learner {
-			continue
-		}
-		if voters++; m.Err == nil && m.Leader != 0 {
-			sound++
-		} else {
-			absent = append(absent, m.Name)
-		}
 		if len(m.Alarms) > 0 {
 			findings = append(findings, Blocker("etcd refuses writes: %s has the alarm %s", m.Name, strings.Join(m.Alarms, ", ")).
 				WithRemedy("For NOSPACE: etcdctl compact, defrag, then alarm disarm. Replace a member that is CORRUPT."))
@@ -83,10 +74,12 @@ func checkEtcd(in *Input) []finding.Finding {
 		}
 	}
 	const mend = "Bring it back, or remove it: etcdctl member remove ID"
-	switch quorum := voters/2 + 1; {
-	case sound < quorum:
-		findings = append(findings, BlockerIf(stopsMember, "only %d of etcd's %s answer and have a leader", sound, words.Count(voters, "member")).WithRemedy(mend))
-	case sound == quorum && len(absent) > 0:
+	quorum := in.Etcd.Quorum()
+	voters, absent := quorum.Voters, quorum.Absent
+	switch {
+	case quorum.Lost():
+		findings = append(findings, BlockerIf(stopsMember, "only %d of etcd's %s answer and have a leader", quorum.Sound(), words.Count(voters, "member")).WithRemedy(mend))
+	case quorum.Fragile():
 		findings = append(findings, BlockerIf(stopsMember, "etcd lacks %s, so a restart of one more member would lose its quorum", strings.Join(absent, ", ")).WithRemedy(mend))
 	case len(absent) > 0:
 		findings = append(findings, Warning("etcd lacks %s", strings.Join(absent, ", ")).WithRemedy(mend))

@@ -120,7 +120,7 @@ func (p *Platform) playbookSteps(in *preflight.Input, first *actions.Node, node 
 		},
 		Commits: true,
 		Do: func(ctx context.Context, report wait.Reporter) error {
-			if err := p.beforePlaybook(ctx, in, first, node); err != nil {
+			if err := p.beforePlaybook(ctx, report, in, first, node); err != nil {
 				return err
 			}
 			return first.RunPlaybook(ctx, report, playbookStep, playbook.Play{Path: main})
@@ -128,10 +128,14 @@ func (p *Platform) playbookSteps(in *preflight.Input, first *actions.Node, node 
 	}, restoreCordons(first))
 }
 
-// beforePlaybook applies the operator's consents to the playbook's forced drains, and records the cordons that it would lift.
-func (p *Platform) beforePlaybook(ctx context.Context, in *preflight.Input, first *actions.Node, node func(*facts.Host) *actions.Node) error {
+// beforePlaybook checks etcd's quorum afresh, applies the operator's consents to the playbook's
+// forced drains, and records the cordons that it would lift.
+func (p *Platform) beforePlaybook(ctx context.Context, report wait.Reporter, in *preflight.Input, first *actions.Node, node func(*facts.Host) *actions.Node) error {
 	intent, err := first.Intent(ctx)
 	if err != nil || intent.HasBegun(playbookStep) {
+		return err
+	}
+	if err := first.AwaitQuorum(ctx, report); err != nil {
 		return err
 	}
 	cordoned := []string{}

@@ -3,6 +3,7 @@ package openshift
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"nodelift/internal/facts"
@@ -74,9 +75,12 @@ func (p *Platform) PackageRemedy(release version.Version, _ *facts.Host) string 
 // DiskNeed follows openshift-ansible's own check for upgrades.
 func (p *Platform) DiskNeed(h *facts.Host, path string) int64 {
 	const gigabyte = 1_000_000_000
-	switch {
+	override, _ := text(h.Host, "openshift_check_min_host_disk_gb")
+	switch gigabytes, err := strconv.ParseFloat(override, 64); {
 	case path != "/var":
 		return gigabyte
+	case err == nil:
+		return int64(gigabytes * gigabyte)
 	case h.Roles.ControlPlane:
 		return 10 * gigabyte
 	}
