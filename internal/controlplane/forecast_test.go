@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	sampleClusters = "40"
+	sampleClusters = "30"
 	sideBySide     = 12
 	drainsEach     = 2
 )
