@@ -49,7 +49,7 @@ func (n *Node) drain(ctx context.Context, report wait.Reporter) error {
 	if timeout == 0 {
 		timeout = longestGrace(leaving) + drainAllowance
 	}
-	d := drainer{Node: n, report: report, evicted: map[types.UID]bool{}}
+	d := drainer{Node: n, report: report, evicted: map[types.UID]bool{}, replaced: map[types.UID]bool{}, toMove: map[types.UID]bool{}}
 	return n.await(ctx, report, wait.Condition{For: "the pods to leave", Timeout: timeout, Probe: d.round}, kube.PodsOnNode(n.Name()), kube.Budgets)
 }
 
@@ -95,15 +95,30 @@ type drainer struct {
 	*Node
 	report  wait.Reporter
 	evicted map[types.UID]bool
+	// replaced holds the controllers that have had a pod evicted, and toMove the verdict on each pod seen.
+	replaced, toMove map[types.UID]bool
+}
+
+// withoutReturners leaves out the replacements that came back past the cordon. Evicting those would never end.
+func (d *drainer) withoutReturners(pods []*corev1.Pod) []*corev1.Pod {
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+		if _, seen := d.toMove[pod.UID]; !seen {
+			returned := drain.Recreated(pod) && d.replaced[kube.Controller(pod).UID] && drain.ToleratesCordon(pod)
+			if d.toMove[pod.UID] = !returned; returned {
+				d.report.Note(kube.Ref(pod) + " tolerates the cordon and has landed here again; it stays")
+			}
+		}
+		return !d.toMove[pod.UID]
+	})
 }
 
 // round asks for the eviction of every pod that is not yet on its way, and says what is left.
 func (d *drainer) round(ctx context.Context) (string, error) {
 	leaving, err := d.leaving()
-	if err == nil && len(leaving) == 0 {
+	if leaving = d.withoutReturners(leaving); err == nil && len(leaving) == 0 {
 		// A pod that was bound just before the cordon may not have reached the mirror yet.
 		leaving, err = d.API.PodsOn(ctx, d.Name())
-		leaving = drain.Leaving(leaving)
+		leaving = d.withoutReturners(drain.Leaving(leaving))
 	}
 	if err != nil || len(leaving) == 0 {
 		return "", err
@@ -137,7 +152,7 @@ func (d *drainer) evict(ctx context.Context, pods []*corev1.Pod) (held []string,
 	for i, pod := range pods {
 		switch reply := replies[i]; {
 		case reply == nil:
-			d.evicted[pod.UID] = true
+			d.evicted[pod.UID], d.replaced[kube.Controller(pod).UID] = true, true
 			d.report.Note("evicted " + kube.Ref(pod))
 		case kube.HasStatus(reply, http.StatusNotFound):
 			d.evicted[pod.UID] = true

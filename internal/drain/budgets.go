@@ -191,6 +191,3 @@ func Resource(pod *corev1.Pod) string {
 	}
 	return host.Quote(strings.ToLower(kind) + "/" + name)
 }
-
-// Recreated reports whether a controller would replace the pod.
-func Recreated(pod *corev1.Pod) bool { return recreated(pod) }

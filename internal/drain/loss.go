@@ -71,7 +71,7 @@ func Losses(pods []*corev1.Pod, empty EmptyVolumes) []Loss {
 		if pod.DeletionTimestamp != nil || pod.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] == "true" {
 			continue
 		}
-		if !recreated(pod) {
+		if !Recreated(pod) {
 			losses = append(losses, Loss{UnmanagedFlag, kube.Ref(pod), kube.Ref(pod) + " has no controller that would recreate it"})
 		}
 		for _, volume := range pod.Spec.Volumes {

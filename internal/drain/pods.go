@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
 
 	"nodelift/internal/kube"
 )
@@ -21,10 +23,16 @@ func Leaving(pods []*corev1.Pod) []*corev1.Pod {
 	return leaving
 }
 
-// recreated reports whether a controller would replace the pod. An OpenShift build just fails.
-func recreated(pod *corev1.Pod) bool {
+// Recreated reports whether a controller would replace the pod. An OpenShift build just fails.
+func Recreated(pod *corev1.Pod) bool {
 	kind := kube.Controller(pod).Kind
 	return kind != "" && kind != "Build"
+}
+
+// ToleratesCordon reports whether the scheduler may put such a pod on a cordoned node.
+func ToleratesCordon(pod *corev1.Pod) bool {
+	cordon := &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	return scheduling.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, cordon, false)
 }
 
 // WorkloadName returns namespace/name of what the pod belongs to, as its operator knows it:

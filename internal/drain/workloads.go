@@ -26,7 +26,7 @@ func Workloads(leaving []*corev1.Pod, podsOf func(owner types.UID) []*corev1.Pod
 	var workloads []Workload
 	for _, pod := range leaving {
 		owner := kube.Controller(pod)
-		if !recreated(pod) || owner.Kind == "Job" || !kube.PodReady(pod) ||
+		if !Recreated(pod) || owner.Kind == "Job" || !kube.PodReady(pod) ||
 			slices.ContainsFunc(workloads, func(w Workload) bool { return w.UID == owner.UID }) {
 			continue
 		}

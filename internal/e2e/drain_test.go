@@ -127,3 +127,15 @@ func TestNoDrainStartsWhileAnotherNodeIsShortOfMemory(t *testing.T) {
 	}).exits(0)
 	c.isUpgraded("3.10")
 }
+
+func TestAReplacementThatComesBackPastTheCordonIsNotEvictedForEver(t *testing.T) {
+	t.Parallel()
+	c := rehearse(t, "tour")
+	c.addSingle("anywhere", func(pod *corev1.PodTemplateSpec) {
+		pod.Spec.NodeName, pod.Spec.Tolerations = node01, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	})
+	run := c.run("roll", "--limit", node01, "--yes", "--drain-timeout", "20s").exits(0).says("tolerates the cordon and has landed here again")
+	if evictions := strings.Count(run.stdout, "evicted team/anywhere"); evictions != 1 {
+		t.Errorf("it was evicted %d times", evictions)
+	}
+}

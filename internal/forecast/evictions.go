@@ -46,11 +46,8 @@ func (r *rehearsal) lingers(pod *corev1.Pod) (what, remedy string) {
 			what += " (finalizers: " + strings.Join(pod.Finalizers, ", ") + ")"
 		}
 		return what, fmt.Sprintf("Find out what keeps it: kubectl -n %s describe pod %s", pod.Namespace, pod.Name)
-	case due == nil && !r.nodes.byConditions && drain.Recreated(pod):
-		cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-		if _, repelled := repelling(pod, []corev1.Taint{cordon}); !repelled {
-			return "tolerates the cordon, so its replacement may land on this node again", "Narrow its tolerations: " + edit(pod)
-		}
+	case due == nil && !r.nodes.byConditions && drain.Recreated(pod) && drain.ToleratesCordon(pod):
+		return "tolerates the cordon, so its replacement may land on this node again", "Narrow its tolerations: " + edit(pod)
 	}
 	return "", ""
 }

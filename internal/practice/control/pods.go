@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -60,7 +61,7 @@ func (m *Manager) replenish(minor int, controller api.Controller, pods []*corev1
 
 func (m *Manager) createPod(minor int, owner api.Object, template *corev1.PodTemplateSpec, name, node string) {
 	pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: template.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
-	pod.Namespace, pod.Name, pod.GenerateName, pod.Spec.NodeName = owner.GetNamespace(), name, owner.GetName()+"-", node
+	pod.Namespace, pod.Name, pod.GenerateName, pod.Spec.NodeName = owner.GetNamespace(), name, owner.GetName()+"-", cmp.Or(node, template.Spec.NodeName)
 	api.SetOwner(pod, owner, minor)
 	_, _ = m.Store.Pods.Create(pod) // fails only for a name that is still in use
 }
