@@ -3,6 +3,7 @@ package forecast
 import (
 	"cmp"
 	"slices"
+	"sync"
 )
 
 // searchSteps bounds the search for one node's pods. A question that is still open then counts as a doubt.
@@ -27,7 +28,25 @@ type contest struct {
 	rivals []rival
 	nodes  []uint
 	steps  *int
+
+	// These only spare allocations: on a large cluster their garbage would be as large as the snapshot.
+	movers  []*mover
+	takes   []int64
+	weighed []weighed
+	shares  []float64
 }
+
+type weighed struct {
+	at     uint
+	shares []float64
+	total  float64
+}
+
+// contests are reused from one question to the next.
+var contests = sync.Pool{New: func() any { return new(contest) }}
+
+// sized returns a slice of that length, in the old one's memory if it fits. Its content is undefined.
+func sized[T any](old []T, length int) []T { return slices.Grow(old[:0], length)[:length] }
 
 type rival struct {
 	*mover
@@ -40,7 +59,10 @@ type rival struct {
 // sureOfRoom reports whether one of the nodes is left for the pod, wherever the others go.
 // Of interchangeable pods, the nth to be placed competes only with those before it.
 func (r *rehearsal) sureOfRoom(m *mover, nodes nodeSet) bool {
-	rivals := make([]*mover, 0, len(r.movers))
+	c := contests.Get().(*contest)
+	defer contests.Put(c)
+	c.movers = sized(c.movers, len(r.movers)+len(r.woken))
+	rivals := c.movers[:0]
 	for _, group := range [...][]*mover{r.movers, r.woken} {
 		for _, other := range group {
 			if other.twins == m.twins && other.rank >= m.rank {
@@ -55,7 +77,7 @@ func (r *rehearsal) sureOfRoom(m *mover, nodes nodeSet) bool {
 	if count := int(nodes.Count()); count == 0 || count > len(rivals) { // each can spoil one node at most
 		return count > 0
 	}
-	c := contest{needs: slices.Clone(m.demands), nodes: slices.Collect(nodes.EachSet()), steps: &r.steps}
+	c.needs, c.rivals, c.nodes, c.steps = append(c.needs[:0], m.demands...), c.rivals[:0], slices.AppendSeq(c.nodes[:0], nodes.EachSet()), &r.steps
 	rivals = slices.DeleteFunc(rivals, func(other *mover) bool { return !slices.ContainsFunc(c.nodes, other.mayFit.Test) })
 	for _, other := range rivals {
 		for _, d := range other.demands {
@@ -64,7 +86,8 @@ func (r *rehearsal) sureOfRoom(m *mover, nodes nodeSet) bool {
 			}
 		}
 	}
-	takes := make([]int64, 0, len(rivals)*len(c.needs))
+	c.takes = sized(c.takes, len(rivals)*len(c.needs))
+	takes := c.takes[:0]
 	for _, other := range rivals {
 		for _, d := range c.needs {
 			takes = append(takes, other.needs(d.pool))
@@ -78,12 +101,8 @@ func (r *rehearsal) sureOfRoom(m *mover, nodes nodeSet) bool {
 // tooFewRivals is a quick proof of room. It weighs each rival by the share of a node's spare room that it would
 // fill; spoiling n nodes takes a weight of n. It also sorts the nodes, hardest to spoil first.
 func (c *contest) tooFewRivals() bool {
-	type weighed struct {
-		at     uint
-		shares []float64
-		total  float64
-	}
-	nodes, shares := make([]weighed, len(c.nodes)), make([]float64, len(c.nodes)*len(c.rivals))
+	c.weighed, c.shares = sized(c.weighed, len(c.nodes)), sized(c.shares, len(c.nodes)*len(c.rivals))
+	nodes, shares := c.weighed, c.shares
 	for i, at := range c.nodes {
 		nodes[i] = weighed{at: at, shares: shares[i*len(c.rivals):][:len(c.rivals)]}
 		for j := range c.rivals {

@@ -65,7 +65,8 @@ func (f *Forecaster) pins(p *pod) (filters []filter) {
 
 // filters returns all the tests but pod affinity, for the time when the node's pods have left it.
 func (r *rehearsal) filters(p *pod) []filter {
-	filters := append(r.pins(p), filter{kind: notOpen, nodes: r.nodes.open}, filter{kind: tainted, nodes: r.nodes.toleratedBy(p.Pod)})
+	filters := slices.Grow(r.pins(p), 3+len(p.ports)+len(p.shuns)+len(p.demands))
+	filters = append(filters, filter{kind: notOpen, nodes: r.nodes.open}, filter{kind: tainted, nodes: r.nodes.toleratedBy(p.Pod)})
 	if p.Status.QOSClass == corev1.PodQOSBestEffort {
 		filters = append(filters, filter{kind: notOpen, nodes: r.nodes.shortOfMemory, barred: true})
 	}
