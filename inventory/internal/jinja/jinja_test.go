@@ -113,6 +113,7 @@ var refusals = map[string]string{
 	`{{ range(9999999999) }}`:                             "more than 1000000 steps",
 	`{{ secret * 9999999999 }}`:                           "cannot take",
 	`{{ 'node%d' % 5 }}`:                                  "cannot take",
+	`{{ 2 ** 3 }}`:                                        "invalid or unsupported Jinja",
 	`{{ 1 % 0 }}`:                                         "cannot take",
 	`{{ 1 / 0 }}`:                                         "cannot take",
 	`x{{ hosts }}`:                                        "cannot take",

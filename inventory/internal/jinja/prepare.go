@@ -104,6 +104,8 @@ func (p *preparer) until(closer tokens.Type, depth int) (terms []term, end term)
 			next = p.group(previous, next, inner, end)
 		case tokens.Multiply, tokens.Modulo:
 			terms = append(terms, filter(numberFilter))
+		case tokens.Power: // gonja's result is always a float
+			p.invalid = true
 		case tokens.String:
 			if p.printing { // Ansible takes backslashes literally there
 				next[0].Val = strings.ReplaceAll(next[0].Val, `\`, `\\`)
