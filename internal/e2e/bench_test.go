@@ -3,15 +3,13 @@ package e2e
 import (
 	"fmt"
 	"os/exec"
-	"runtime"
-	"syscall"
 	"testing"
 
 	"nodelift/internal/practice"
 )
 
 // BenchmarkPractice times the built program. The cluster is simulated on the same cores,
-// so the program's own CPU time and memory say more than the wall time does.
+// so the program's own CPU time says more than the wall time does.
 func BenchmarkPractice(b *testing.B) {
 	for _, bench := range []struct {
 		name  string
@@ -49,7 +47,4 @@ func measure(b *testing.B, nodes int, args []string) {
 		b.Fatalf("%v\n%s", err, output[max(0, len(output)-2000):])
 	}
 	b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
-	if runtime.GOOS == "linux" {
-		b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "MiB")
-	}
 }
