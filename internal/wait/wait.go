@@ -18,6 +18,8 @@ const (
 	overslept = 5 * time.Second
 	// Heartbeat is the longest that a run stays silent while it waits.
 	Heartbeat = 20 * time.Second
+
+	noAnswer = "no answer yet"
 )
 
 // Reporter hears how a step is getting on.
@@ -70,14 +72,14 @@ func Until(ctx context.Context, report Reporter, c Condition) error {
 	limited, cancel := context.WithDeadline(ctx, wait.Deadline)
 	defer cancel()
 
-	reported, spoke := "no answer yet", start
+	reported, spoke := noAnswer, start
 	for pause := firstPause; limited.Err() == nil; pause = min(pause*3/2, longestPause) {
 		missing, err := c.Probe(limited)
 		switch {
 		case err == nil && missing == "":
 			return nil
-		case err != nil && limited.Err() != nil:
-			continue
+		case limited.Err() != nil && (err != nil || reported != noAnswer):
+			continue // a probe that the deadline cut short would blame its own requests
 		case MayPass(err):
 			missing = err.Error()
 		case err != nil:
