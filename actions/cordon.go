@@ -2,6 +2,7 @@ package actions
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -85,7 +86,7 @@ func (n *Node) Uncordon() plan.Step {
 }
 
 // release removes the mark last: a run that dies before that is found by it and finished.
-func (n *Node) release(ctx context.Context, _ wait.Reporter) error {
+func (n *Node) release(ctx context.Context, report wait.Reporter) error {
 	if err := n.Forget(ctx); err != nil {
 		return err
 	}
@@ -93,8 +94,20 @@ func (n *Node) release(ctx context.Context, _ wait.Reporter) error {
 	if err != nil {
 		return err
 	}
-	if mark := facts.MarkOf(node); mark != nil {
-		err = n.API.SetCordon(ctx, node, mark.WasCordoned, map[string]*string{facts.MarkAnnotation: nil})
+	mark := facts.MarkOf(node)
+	if mark == nil {
+		return nil
 	}
-	return err
+	if err := n.API.SetCordon(ctx, node, mark.WasCordoned, map[string]*string{facts.MarkAnnotation: nil}); err != nil {
+		return err
+	}
+	// A run that ended before its watch saw this would go on showing the node as cordoned. A slow watch is no failure.
+	_ = n.await(ctx, report, wait.Condition{For: "the change to show", Timeout: 5 * time.Second, Probe: func(context.Context) (string, error) {
+		seen, err := n.Mirror.Node(n.Name())
+		if err == nil && facts.MarkOf(seen) != nil {
+			return "the Node's watch has not reported it", nil
+		}
+		return "", err
+	}}, kube.NodeNamed(n.Name()))
+	return nil
 }
