@@ -4,6 +4,8 @@ package event
 type Plan struct {
 	Notes  []string `json:"notes"`
 	Phases []Phase  `json:"phases"`
+	// Later lists the versions still to come after this plan. Each gets a preflight and a plan of its own.
+	Later []string `json:"later,omitempty"`
 }
 
 // Phase is a set of jobs that all finish before the next phase starts.
