@@ -60,9 +60,10 @@ func TestRealAptWaitsForTheLockAndKeepsEditsAndHolds(t *testing.T) {
 		t.Errorf("%q is edited, and %q has the lock", edited, holder)
 	}
 
-	time.AfterFunc(3*time.Second, func() { _ = lock.Close() })
-	if output := ask(apt.Install([]Package{{"kubelet", "1.33.4-1.1"}}, names)); !strings.Contains(output, "Waiting for cache lock") {
-		t.Errorf("the install did not meet the lock:\n%s", output)
+	// apt does not always say that it is waiting, so the order of things is what counts.
+	release := time.AfterFunc(3*time.Second, func() { _ = lock.Close() })
+	if output := ask(apt.Install([]Package{{"kubelet", "1.33.4-1.1"}}, names)); release.Stop() {
+		t.Errorf("the install ended while the lock was still held:\n%s", output)
 	}
 	if got := ask("cat " + file + "; echo; cat " + file + ".dpkg-dist; echo; " + apt.Locks()); got != "edited\n1.33.4\nkubelet" {
 		t.Errorf("the file, its new version and the holds are %q", got)
