@@ -61,7 +61,7 @@ func (f *flags) sessionConfig(mode session.Mode, operation string) (config sessi
 		}
 		config.Selected, config.RollbackHost = nil, f.rollbackHost
 	}
-	config.Forks, config.MaxUnavailable, config.Settings = f.forks, f.maxUnavailable, f.settings
+	config.Forks, config.Rollout, config.Settings = f.forks, f.rollout, f.settings
 	if config.Consent, err = f.consent(); err != nil {
 		return config, err
 	}

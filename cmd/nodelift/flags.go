@@ -27,7 +27,7 @@ type flags struct {
 	passwordFile, becomePasswordFile      string
 	kubeconfig, to, stateDir              string
 	yes, headless                         bool
-	maxUnavailable                        session.Share
+	rollout                               session.Rollout
 	settings                              actions.Settings
 	emptyDirs, unmanagedPods, ignoreCheck []string
 	// These hold the arguments of fix and rollback.
@@ -85,7 +85,7 @@ func (f *flags) addRun(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.BoolVarP(&f.yes, "yes", "y", false, "consent to the whole plan")
 	set.BoolVar(&f.headless, "headless", false, "plain lines and no questions, even on a terminal")
-	set.Var(&f.maxUnavailable, "max-unavailable", "workers out of service at once (default openshift_upgrade_nodes_serial, else 1)")
+	f.addRollout(set)
 	set.StringSliceVar(&f.emptyDirs, drain.EmptyDirFlag, nil, "consent to losing emptyDir data: all, or that of these `namespace/workload`s")
 	set.StringSliceVar(&f.unmanagedPods, drain.UnmanagedFlag, nil, "consent to losing pods that nothing recreates: all, or these `namespace/pod`s")
 	set.Lookup(drain.EmptyDirFlag).NoOptDefVal = drain.Everything

@@ -103,19 +103,15 @@ func (s *Session) planner(in *preflight.Input) platform.Planner {
 	if in.Operation == preflight.Upgrade || in.Operation == preflight.Rollback {
 		run.Target = in.Target
 	}
-	nodes, workers := map[*facts.Host]*actions.Node{}, 0
+	nodes := map[*facts.Host]*actions.Node{}
 	for i, h := range in.Hosts { // they are s.hosts, in order
 		if h.Machine != nil {
 			nodes[h] = run.Node(h, s.hosts[i].connection)
 		}
-		if h.Selected && h.Roles.Worker {
-			workers++
-		}
 	}
-	return platform.Planner{
-		Platform: s.platform, Input: in, MaxUnavailable: s.config.MaxUnavailable.Of(workers),
-		Node: func(h *facts.Host) *actions.Node { return nodes[h] },
-	}
+	planner := platform.Planner{Platform: s.platform, Input: in, Node: func(h *facts.Host) *actions.Node { return nodes[h] }}
+	s.config.Rollout.applyTo(&planner)
+	return planner
 }
 
 // tally counts the findings that are not ok.

@@ -1,0 +1,60 @@
+package platform
+
+import (
+	"slices"
+
+	"nodelift/actions"
+	"nodelift/internal/host"
+	"nodelift/internal/plan"
+	"nodelift/internal/preflight"
+)
+
+func (p Planner) work(n *actions.Node) Work {
+	awaitConfig := n.ConfigWait(p.Platform.Config(n))
+	switch p.Input.Operation {
+	case preflight.Upgrade:
+		return p.Platform.Upgrade(p.Input, n)
+	case preflight.Fix:
+		if remedy := p.Input.EvictionRemedy(n.Facts); remedy != nil {
+			return Work{Drained: []plan.Step{n.EditConfig("eviction", "Correct the eviction settings in "+remedy.Path, remedy.Why, remedy.Diff, host.Edit{Path: remedy.Path, Change: remedy.Change}), awaitConfig}}
+		}
+		if _, _, unfinished := n.Facts.Unfinished(); !unfinished {
+			return Work{}
+		}
+	}
+	return Work{Drained: []plan.Step{awaitConfig}}
+}
+
+// walk is the whole procedure for one node.
+func (p Planner) walk(n *actions.Node, work Work, components actions.Components) []plan.Step {
+	h := n.Facts
+	restarts := len(work.Drained) > 0
+	swapGoes, why := p.Input.SwapGoes(h)
+	// A node that swap has brought down cannot be drained until the swap is gone.
+	revival := When(swapGoes && h.Machine.DownForSwap() && h.Mark() == nil, n.SwapOff(why), n.Revive())
+	swapGoes = swapGoes && len(revival) == 0
+	if !restarts && h.Mark() == nil && (!swapGoes || h.Machine.Swap.Off()) {
+		return append(revival, When(len(revival) > 0, n.Close())...)
+	}
+	return slices.Concat(
+		revival,
+		When(restarts && h.Roles.ControlPlane && len(components) > 1, n.Peers(components)),
+		work.InService,
+		[]plan.Step{n.Cordon(), n.Drain()},
+		When(swapGoes, n.SwapOff(why)),
+		work.Drained,
+		When(restarts, n.Restart(), n.Ready()),
+		When(restarts && h.Roles.ControlPlane, n.ControlPlane(components)),
+		[]plan.Step{n.Uncordon(), n.Workloads()},
+	)
+}
+
+func (p Planner) controlPlaneComponents() actions.Components {
+	components := actions.Components{}
+	for _, h := range p.Input.ControlPlane() {
+		if h.Node != nil {
+			components[h.Node.Name] = actions.ComponentsOf(p.Input.API.PodsOn[h.Node.Name])
+		}
+	}
+	return components
+}
