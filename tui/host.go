@@ -36,9 +36,6 @@ func urgency(f finding.Finding) int {
 	return 2 * f.Severity.Rank()
 }
 
-// isNotable leaves out passes, and checks that could not look for another finding's reason.
-func isNotable(f finding.Finding) bool { return !f.Unchecked && f.Severity != finding.OK }
-
 func worseFirst(a, b *host) int {
 	worst := func(h *host) int {
 		if len(h.findings) == 0 {

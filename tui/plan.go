@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
 
 	"nodelift/internal/event"
@@ -97,20 +98,14 @@ func stepList(steps []event.Step, width int) []string {
 	return lines
 }
 
+var diffStyles = [...]*lipgloss.Style{words.DiffContext: &plain, words.DiffHeading: &faint, words.DiffAdded: &good, words.DiffRemoved: &bad}
+
 // diffLines keeps every character of a diff, breaking long lines wherever they reach the edge.
 func diffLines(diff string, indent, width int) []string {
 	var lines []string
 	bar := spaces(indent) + faint.Render("│ ")
 	for line := range strings.Lines(diff) {
-		style := plain
-		switch {
-		case strings.HasPrefix(line, "+++"), strings.HasPrefix(line, "---"), strings.HasPrefix(line, "@@"):
-			style = faint
-		case line[0] == '+':
-			style = good
-		case line[0] == '-':
-			style = bad
-		}
+		style := diffStyles[words.KindOfDiffLine(line)]
 		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
 		lead := bar
 		for part := range strings.SplitSeq(ansi.Hardwrap(line, width-widthOf(bar)-1, true), "\n") {

@@ -66,7 +66,7 @@ func (m *model) preflightDetail(h *host, width int) []string {
 		if f.Waived {
 			summary += " (a blocker, waived by --ignore-check)"
 		}
-		if isNotable(f) {
+		if f.Notable() {
 			style = strong
 		}
 		lines = slices.Concat(lines,

@@ -87,7 +87,7 @@ func (s *state) apply(e event.Event) {
 	case event.Answered:
 		s.question = nil
 	case event.PhaseStarted:
-		s.startPhase(e.Message)
+		s.consented, s.phase = true, s.plan.PhaseAfter(s.phase, e.Message)
 	case event.Stopping:
 		s.stopping, s.question = true, nil
 	case event.RunFinished:
@@ -153,7 +153,7 @@ func (s *state) setFindings(findings []finding.Finding) {
 func (s *state) setHostFindings(h *host, findings []finding.Finding) {
 	h.setFindings(findings)
 	for _, f := range findings {
-		if isNotable(f) && h != s.cluster() {
+		if f.Notable() && h != s.cluster() {
 			s.notable[f.Check] = true
 		}
 	}
@@ -183,14 +183,6 @@ func (s *state) setPlan(plan *event.Plan) {
 	place := func(h *host) int { return cmp.Or(turn[h], jobs+h.number) } // hosts without a job go last
 	slices.SortFunc(s.walkRows, func(a, b *host) int { return place(a) - place(b) })
 	s.widths.fitSteps(s.walkRows)
-}
-
-// startPhase looks ahead only, as a plan with several hops may repeat a name.
-func (s *state) startPhase(name string) {
-	s.consented = true
-	if s.plan != nil {
-		s.phase += 1 + slices.IndexFunc(s.plan.Phases[s.phase+1:], func(p event.Phase) bool { return p.Name == name })
-	}
 }
 
 func (s *state) finish(e event.Event) {

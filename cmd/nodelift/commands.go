@@ -66,6 +66,7 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 		newRollbackCommand(f),
 		newStatusCommand(f),
 		newAttachCommand(f),
+		newReportCommand(f),
 		newExplainCommand(),
 		newInventoryCommand(f),
 		newDemoCommand(f),

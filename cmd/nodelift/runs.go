@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,12 +14,13 @@ import (
 	"nodelift/internal/event"
 	"nodelift/internal/journal"
 	"nodelift/internal/plain"
+	"nodelift/internal/report"
 	"nodelift/internal/session"
 	"nodelift/tui"
 )
 
 func newStatusCommand(f *flags) *cobra.Command {
-	return f.journalCommand(&cobra.Command{
+	cmd := f.journalCommand(&cobra.Command{
 		Use:     "status [RUN]",
 		Short:   "Show where the latest run stands, or stood when it ended",
 		Example: "  nodelift status\n  nodelift status 20270102-141500-k3xw -o json",
@@ -28,6 +32,31 @@ func newStatusCommand(f *flags) *cobra.Command {
 		}
 		return nil
 	})
+	f.addOutput(cmd)
+	return cmd
+}
+
+func newReportCommand(f *flags) *cobra.Command {
+	var page string
+	cmd := f.journalCommand(&cobra.Command{
+		Use:     "report [RUN]",
+		Short:   "Write the latest run's record for a change ticket, as Markdown or HTML",
+		Example: "  nodelift report > upgrade.md\n  nodelift report 20270102-141500-k3xw --html upgrade.html",
+	}, func(_ context.Context, _ *journal.Reader, log *event.Log) error {
+		record := report.Of(log.Since(0))
+		out, write := os.Stdout, record.WriteMarkdown
+		if page != "" {
+			file, err := os.Create(page)
+			if err != nil {
+				return fmt.Errorf("--html: %w", err)
+			}
+			out, write = file, record.WriteHTML
+		}
+		buffer := bufio.NewWriter(out)
+		return cmp.Or(write(buffer), buffer.Flush(), out.Close())
+	})
+	cmd.Flags().StringVar(&page, "html", "", "write one self-contained page to this `file`, and no Markdown")
+	return cmd
 }
 
 func newAttachCommand(f *flags) *cobra.Command {
@@ -36,6 +65,7 @@ func newAttachCommand(f *flags) *cobra.Command {
 		Short:   "Watch the latest run from another terminal, without a hand in it",
 		Example: "  nodelift attach\n  nodelift attach --headless",
 	}, f.attach)
+	f.addOutput(cmd)
 	cmd.Flags().BoolVar(&f.headless, "headless", false, "plain lines, even on a terminal")
 	return cmd
 }
@@ -82,7 +112,6 @@ func (f *flags) journalCommand(cmd *cobra.Command, show func(context.Context, *j
 		}
 		return show(cmd.Context(), reader, log)
 	}
-	f.addOutput(cmd)
 	f.addStateDir(cmd)
 	return cmd
 }

@@ -25,6 +25,7 @@ const (
 	StepStarted      Type = "step-started"      // Host, Step
 	StepWaiting      Type = "step-waiting"      // Host, Step, Wait; Message is what is still missing
 	CommandRan       Type = "command"           // Host, Step, Command: it has ended
+	BackedUp         Type = "backup"            // Host, Backup: the step under way has kept a copy
 	StepDone         Type = "step-done"         // Host, Step
 	StepSkipped      Type = "step-skipped"      // Host, Step: nothing was left to do
 	StepFailed       Type = "step-failed"       // Host, Step, Diagnosis if there is one; Message has both
@@ -49,6 +50,7 @@ type Event struct {
 	Question  *Question         `json:"question,omitempty"`
 	Wait      *Wait             `json:"wait,omitempty"`
 	Command   *Command          `json:"command,omitempty"`
+	Backup    *Backup           `json:"backup,omitempty"`
 	Diagnosis *Diagnosis        `json:"diagnosis,omitempty"`
 	Outcome   *Outcome          `json:"outcome,omitempty"`
 }
@@ -57,6 +59,7 @@ type Event struct {
 func (e Event) Validate(first bool) error {
 	lacking := map[Type]bool{
 		RunStarted: e.Run == nil, PreflightDone: e.Run == nil, NodeStatus: e.Node == nil, Planned: e.Plan == nil, RunFinished: e.Outcome == nil,
+		BackedUp: e.Backup == nil, CommandRan: e.Command == nil,
 		Asked: e.Question == nil || (e.Question.Kind == AskStep && e.Question.Step == nil),
 	}
 	if lacking[e.Type] || first != (e.Type == RunStarted) {
@@ -70,6 +73,12 @@ type Command struct {
 	Script   string `json:"script"`
 	Output   string `json:"output"`
 	ExitCode int    `json:"exit_code"`
+}
+
+// Backup is where a host keeps what a file held before the run changed it.
+type Backup struct {
+	File string `json:"file"`
+	Copy string `json:"copy"`
 }
 
 // Run says what is being done to which cluster.

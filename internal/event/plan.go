@@ -1,5 +1,7 @@
 package event
 
+import "slices"
+
 // Plan is every step on every host, in order, as shown to the operator.
 type Plan struct {
 	Notes  []string `json:"notes"`
@@ -28,4 +30,13 @@ type Step struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
 	Diff string `json:"diff,omitempty"` // unified
+}
+
+// PhaseAfter returns the index of the first phase of that name after the given one, or the given one if there is none.
+// It looks ahead only, as a plan may repeat a name.
+func (p *Plan) PhaseAfter(phase int, name string) int {
+	if p == nil {
+		return -1
+	}
+	return phase + 1 + slices.IndexFunc(p.Phases[phase+1:], func(next Phase) bool { return next.Name == name })
 }

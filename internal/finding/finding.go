@@ -64,3 +64,6 @@ func WorstFirst(findings []Finding) []Finding {
 	slices.SortStableFunc(sorted, func(a, b Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 	return sorted
 }
+
+// Notable leaves out passes, and checks that could not look for another finding's reason.
+func (f Finding) Notable() bool { return !f.Unchecked && f.Severity != OK }

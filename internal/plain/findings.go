@@ -1,7 +1,6 @@
 package plain
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -14,53 +13,31 @@ const mostHosts = 6
 
 // writeFindings writes what is not ok, worst first, and once for the hosts that share it.
 func writeFindings(w io.Writer, findings []finding.Finding) {
-	var kinds []finding.Finding
-	alike := map[finding.Finding][]finding.Finding{}
-	for _, f := range finding.WorstFirst(findings) {
-		if f.Severity == finding.OK || f.Unchecked {
-			continue
+	for _, group := range finding.Groups(findings) {
+		if group[0].Notable() {
+			writeAlike(w, group)
 		}
-		kind := f
-		kind.Host, kind.Evidence = "", ""
-		if alike[kind] == nil {
-			kinds = append(kinds, kind)
-		}
-		alike[kind] = append(alike[kind], f)
-	}
-	for _, kind := range kinds {
-		writeAlike(w, alike[kind])
 	}
 }
 
-func writeAlike(w io.Writer, findings []finding.Finding) {
-	first := findings[0]
+func writeAlike(w io.Writer, group finding.Group) {
+	first := group[0]
 	label := strings.ToUpper(string(first.Severity))
 	if first.Waived {
 		label = "IGNORED"
 	}
-	hosts := make([]string, len(findings))
-	for i, f := range findings {
-		hosts[i] = cmp.Or(f.Host, "cluster")
-	}
-	fmt.Fprintf(w, "\n%s  %s: %s\n  on: %s\n", label, first.Check, first.Summary, words.List(hosts, mostHosts))
+	fmt.Fprintf(w, "\n%s  %s: %s\n  on: %s\n", label, first.Check, first.Summary, words.List(group.Hosts(), mostHosts))
 
-	var evidence []string
-	sharing := map[string][]string{}
-	for _, f := range findings {
-		if sharing[f.Evidence] == nil {
-			evidence = append(evidence, f.Evidence)
-		}
-		sharing[f.Evidence] = append(sharing[f.Evidence], f.Host)
-	}
-	varies := len(evidence) > 1
+	parts := group.ByEvidence()
+	varies := len(parts) > 1
 	if first.Severity != finding.Blocker { // every blocker's evidence is needed to mend it
-		evidence = evidence[:1]
+		parts = parts[:1]
 	}
-	for _, text := range evidence {
-		if varies && text != "" {
-			fmt.Fprintf(w, "  seen on %s:\n", words.List(sharing[text], mostHosts))
+	for _, part := range parts {
+		if varies && part[0].Evidence != "" {
+			fmt.Fprintf(w, "  seen on %s:\n", words.List(part.Hosts(), mostHosts))
 		}
-		writeIndented(w, "    ", text)
+		writeIndented(w, "    ", part[0].Evidence)
 	}
 	if first.Remedy != "" {
 		fmt.Fprintln(w, "  remedy:", strings.TrimSpace(words.Indent("    ", first.Remedy)))
