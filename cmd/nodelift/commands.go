@@ -19,7 +19,9 @@ func newRootCommand() *cobra.Command {
 		Short: "Upgrade OpenShift 3.x and kubeadm clusters over SSH, from their Ansible inventory",
 		Long: `nodelift checks every host, shows its plan, and then walks through the upgrade one proved step at a time.
 
-With no command it is the assistant. Without a foreground terminal that is "upgrade", or "check" when there is no --to.`,
+With no command it is the assistant. Without a foreground terminal that is "upgrade", or "check" when there is no --to.
+
+Exit codes: 0 done; 1 a step failed; 2 bad usage, or no --yes; 3 a blocker; 4 another run holds the cluster; 130 or 143 stopped.`,
 		Example:       "  nodelift demo\n  nodelift -i hosts --to 3.10\n  nohup nodelift upgrade -i hosts --to 1.33 --yes > upgrade.log &",
 		Version:       buildVersion(),
 		Args:          cobra.NoArgs,
@@ -35,7 +37,7 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 	}
 	f.addTarget(root)
 	f.addCluster(root)
-	root.AddCommand(
+	addGroup(root, "Look, and change nothing:",
 		f.clusterCommand(session.Check, preflight.Upgrade, &cobra.Command{
 			Use:     "check",
 			Short:   "Run preflight on every host, for --to or the next version",
@@ -46,6 +48,10 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 			Short:   "Show every step on every host, with file diffs",
 			Example: "  nodelift plan -i hosts --to 1.33",
 		}),
+		newExplainCommand(),
+		newInventoryCommand(f),
+	)
+	addGroup(root, "Change the cluster, after consent:",
 		f.clusterCommand(session.Apply, preflight.Upgrade, &cobra.Command{
 			Use:     "upgrade",
 			Short:   "Upgrade the cluster, or continue an upgrade where it stands",
@@ -64,13 +70,10 @@ With no command it is the assistant. Without a foreground terminal that is "upgr
 			Args:      f.chooseFixes,
 		}),
 		newRollbackCommand(f),
-		newStatusCommand(f),
-		newAttachCommand(f),
-		newReportCommand(f),
-		newExplainCommand(),
-		newInventoryCommand(f),
-		newDemoCommand(f),
 	)
+	addGroup(root, "Follow a run:", newStatusCommand(f), newAttachCommand(f), newReportCommand(f))
+	addGroup(root, "Practise:", newDemoCommand(f))
+	addHelp(root)
 	return root
 }
 

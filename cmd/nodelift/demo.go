@@ -42,6 +42,9 @@ func newDemoCommand(f *flags) *cobra.Command {
 			return f.rehearse(cmd, scenario, options)
 		},
 	}
+	for _, scenario := range practice.Scenarios() {
+		cmd.ValidArgs = append(cmd.ValidArgs, cobra.CompletionWithDesc(scenario.Name, scenario.Description))
+	}
 	f.addTarget(cmd)
 	f.addRun(cmd)
 	cmd.Flags().StringVar(&options.Dir, "serve", "", "only serve the cluster, with its inventory and files in this `directory`")

@@ -91,7 +91,7 @@ func (f *flags) attach(ctx context.Context, reader *journal.Reader, log *event.L
 
 // journalCommand gives show the run's events so far, and the reader for more.
 func (f *flags) journalCommand(cmd *cobra.Command, show func(context.Context, *journal.Reader, *event.Log) error) *cobra.Command {
-	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(1), f.completeRun
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		dir, err := f.stateDirectory()
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -24,18 +25,25 @@ func Find(stateDir, run string) (string, error) {
 	if strings.HasSuffix(run, extension) {
 		return run, nil
 	}
-	dir := filepath.Join(stateDir, runsDir)
-	entries, _ := os.ReadDir(dir)
-	var latest string
-	for _, entry := range entries { // in order of name, which begins with the time
-		if id, isJournal := strings.CutSuffix(entry.Name(), extension); isJournal && (run == "" || id == run) {
-			latest = filepath.Join(dir, entry.Name())
-		}
+	runs, dir := Runs(stateDir), filepath.Join(stateDir, runsDir)
+	if run == "" && len(runs) > 0 {
+		run = runs[len(runs)-1]
 	}
-	if latest == "" {
+	if !slices.Contains(runs, run) {
 		return "", fmt.Errorf("there is no journal of %s in %s", strings.TrimSpace("a run "+run), dir)
 	}
-	return latest, nil
+	return filepath.Join(dir, run+extension), nil
+}
+
+// Runs returns the ids of the runs that have a journal, oldest first.
+func Runs(stateDir string) (ids []string) {
+	entries, _ := os.ReadDir(filepath.Join(stateDir, runsDir))
+	for _, entry := range entries { // in order of name, which begins with the time
+		if id, isJournal := strings.CutSuffix(entry.Name(), extension); isJournal {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // Reader reads a journal, also while its run is writing it.
