@@ -1,10 +1,13 @@
 package tui
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"nodelift/internal/event"
+	"nodelift/internal/finding"
+	"nodelift/internal/words"
 )
 
 // endPage says how the run ended, what to do next, and where each host was left.
@@ -30,11 +33,64 @@ func (m *model) endPage(width int) []string {
 		hang(mark.String()+" ", title, strong, width),
 		hang(gap, m.verdict, plain, width),
 		[]string{""},
+		field(2, "Changed", m.changes(), width),
+		field(2, "Left", m.leftovers(), width),
 		field(2, "Next", m.outcome.Next, width),
+		field(2, "Report", m.reportCommand(), width),
 		field(2, "Journal", m.outcome.Journal, width),
 		noteLines(m.cluster().notes, 2, width),
 		m.recapTable(width),
 	)
+}
+
+// changes sums up the versions and files that are no longer as they were.
+func (m *model) changes() string {
+	moved := map[string]int{}
+	for _, h := range m.preflightRows {
+		if h.node != nil && h.node.Version != h.before {
+			moved[h.before+" → "+h.node.Version]++
+		}
+	}
+	var lines []string
+	for _, versions := range slices.Sorted(maps.Keys(moved)) {
+		lines = append(lines, versions+" on "+words.Count(moved[versions], "node"))
+	}
+	for _, file := range slices.Sorted(maps.Keys(m.changedFiles)) {
+		lines = append(lines, file+" on "+words.Count(len(m.changedFiles[file]), "host"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// leftovers is what still wants the operator's eye.
+func (m *model) leftovers() string {
+	var lines, out, warned []string
+	for _, h := range m.preflightRows {
+		if h.node != nil && (h.node.Cordoned || !h.node.Ready) {
+			out = append(out, h.Name)
+		}
+	}
+	if len(out) > 0 {
+		lines = append(lines, "Out of service: "+words.List(out, maxNamed))
+	}
+	if len(m.later) > 0 {
+		lines = append(lines, "Versions not begun: "+strings.Join(m.later, ", "))
+	}
+	for _, f := range m.findings {
+		if f.Severity == finding.Warning && f.Notable() && !slices.Contains(warned, f.Check) {
+			warned = append(warned, f.Check)
+		}
+	}
+	if len(warned) > 0 {
+		lines = append(lines, "Preflight warned of: "+strings.Join(warned, ", "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (m *model) reportCommand() string {
+	if m.outcome.Journal == "" {
+		return ""
+	}
+	return "nodelift report " + m.run.ID + " --html report.html"
 }
 
 // recapOrder puts the hosts that need the operator first.

@@ -8,16 +8,29 @@ import (
 	"nodelift/internal/event"
 )
 
+// footerHeight goes by the terminal alone, so that the screen stays still as keys come and go.
+func (m *model) footerHeight() int {
+	if m.width < sideBySideWidth && m.height >= defaultHeight {
+		return 2
+	}
+	return 1
+}
+
 // footer shows the keys that apply now, or the question that an armed key asks.
 func (m *model) footer() []string {
 	width := m.width - margin
+	var lines []string
 	if m.armed != nil {
-		answers := gap + advertise([]key.Binding{confirmKey, cancelKey}, width)
-		lines := hang("", m.armed.confirm(m), inverse, width-widthOf(answers))
-		lines[len(lines)-1] += answers
-		return indented(lines)
+		answers, _ := advertise([]key.Binding{confirmKey, cancelKey}, width)
+		lines = hang("", m.armed.confirm(m), inverse, width-widthOf(gap+answers))
+		lines[len(lines)-1] += gap + answers
+	} else {
+		lines = append(hang(markWarning.String()+" ", m.notice, plain, width), m.keyLines(width)...)
 	}
+	return indented(append(block(nil, m.footerHeight()-len(lines)), lines...))
+}
 
+func (m *model) keyLines(width int) (lines []string) {
 	byPlace := map[place][]key.Binding{}
 	for i := range m.bindings {
 		if b := &m.bindings[i]; m.applies(b) {
@@ -28,20 +41,29 @@ func (m *model) footer() []string {
 			byPlace[where] = append(byPlace[where], b.Binding)
 		}
 	}
-	right := advertise(byPlace[footerRight], width)
-	left := advertise(byPlace[footerLeft], width-widthOf(gap+right))
-	return indented(append(hang(markWarning.String()+" ", m.notice, plain, width), spread(left, right, width)))
+	right, _ := advertise(byPlace[footerRight], width)
+	room, rest := width-widthOf(gap+right), byPlace[footerLeft]
+	if m.filter.typing {
+		answers, _ := advertise(rest, width)
+		return []string{spread("Search "+m.filter.search.View(), answers, width)}
+	}
+	line, more := advertise(rest, room)
+	if len(more) > 0 && m.footerHeight() > 1 {
+		line, rest = advertise(rest, width)
+		lines = append(lines, line)
+		line, _ = advertise(rest, room)
+	}
+	return append(lines, spread(line, right, width))
 }
 
-// advertise lists as many of the keys as fit.
-func advertise(bindings []key.Binding, width int) string {
-	var line string
-	for _, b := range bindings {
-		longer := line + gap + strong.Render(b.Help().Key) + " " + b.Help().Desc
+// advertise lists as many of the keys as fit, and returns the others.
+func advertise(bindings []key.Binding, width int) (line string, rest []key.Binding) {
+	for rest = bindings; len(rest) > 0; rest = rest[1:] {
+		longer := line + gap + strong.Render(rest[0].Help().Key) + " " + rest[0].Help().Desc
 		if widthOf(longer) > width+len(gap) {
 			break
 		}
 		line = longer
 	}
-	return strings.TrimPrefix(line, gap)
+	return strings.TrimPrefix(line, gap), rest
 }

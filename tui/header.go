@@ -4,24 +4,28 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"nodelift/internal/words"
 )
 
 // header says which cluster this is, where it is going and how far it has come.
 func (m *model) header() []string {
 	width := m.width - margin
 	title := strings.TrimSpace("nodelift "+m.run.Operation) + gap
-	versions := strings.TrimSpace(m.run.Platform + " " + strong.Render(m.versions()))
-	clock := duration(m.now.Sub(m.started))
+	platform, versions, clock := m.run.Platform+" ", strong.Render(m.versions()), m.times()
 	room := width - widthOf(gap+versions+gap+clock)
-	if widthOf(title+m.run.Cluster) > room {
+	if widthOf(title+m.run.Cluster+platform) > room {
 		title = ""
+	}
+	if widthOf(m.run.Cluster+platform) > room {
+		platform = ""
 	}
 	cluster := clipMiddle(m.run.Cluster, max(room, minNameWidth))
 
 	tabs, progress := m.tabs(), m.progress()
 	phase := clip(m.phaseName(), width-widthOf(tabs+gap+gap+progress))
 	return indented([]string{
-		spread(title+strong.Render(cluster)+gap+versions, clock, width),
+		spread(title+strong.Render(cluster)+gap+platform+versions, clock, width),
 		spread(tabs, strings.TrimRight(strong.Render(phase)+gap+progress, " "), width),
 	})
 }
@@ -30,7 +34,20 @@ func (m *model) versions() string {
 	if m.run.To == "" || m.run.To == m.run.From {
 		return m.run.From
 	}
-	return cmp.Or(m.run.From, "?") + " → " + m.run.To
+	versions := cmp.Or(m.run.From, "?") + " → " + m.run.To
+	if len(m.later) > 0 {
+		versions += " (→ " + last(m.later) + ")"
+	}
+	return versions
+}
+
+// times is the time so far and, once the run has a pace, the time left of its plan.
+func (m *model) times() string {
+	clock := duration(m.now.Sub(m.started))
+	if left, known := m.estimate.Left(m.now); known {
+		clock += ", " + strong.Render(words.Roughly(left)+" left")
+	}
+	return clock
 }
 
 func (m *model) tabs() string {

@@ -3,13 +3,14 @@ package tui
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"nodelift/internal/event"
 	"nodelift/internal/finding"
 )
 
-// host is one row of the tables.
+// host is one row of the tables. The cluster has one too, and so has each check in the list of checks.
 type host struct {
 	event.Host
 	number   int // its place in the inventory, from 1
@@ -18,22 +19,51 @@ type host struct {
 	steps    []*step           // of all its jobs, in order
 	notes    []string
 	inHand   bool // its job has started and is not done
+	// heldBack is the run's latest word on why the job has not started.
+	heldBack string
+	// before is the version that it ran when the work began.
+	before string
+	// searched is the text that a search looks at, once one has.
+	searched string
 }
 
 func (h *host) label() string { return cmp.Or(h.Name, "(cluster)") }
 
 // setFindings puts a cause before the checks that it kept from looking.
 func (h *host) setFindings(findings []finding.Finding) {
-	h.findings = slices.SortedStableFunc(slices.Values(findings), func(a, b finding.Finding) int {
-		return urgency(b) - urgency(a)
-	})
+	h.searched = ""
+	h.findings = slices.SortedStableFunc(slices.Values(findings), moreUrgentFirst)
 }
+
+func moreUrgentFirst(a, b finding.Finding) int { return urgency(b) - urgency(a) }
 
 func urgency(f finding.Finding) int {
 	if f.Unchecked {
 		return 1
 	}
 	return 2 * f.Severity.Rank()
+}
+
+// matches looks for every term in the name, the role and the findings other than passes.
+func (h *host) matches(terms []string) bool {
+	if h.searched == "" {
+		texts := []string{h.label(), h.Role}
+		for _, f := range h.findings {
+			if urgency(f) > 0 {
+				texts = append(texts, f.Host, f.Check, findingMark(f).word, f.Summary)
+			}
+		}
+		h.searched = strings.ToLower(strings.Join(texts, "\n"))
+	}
+	return !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(h.searched, term) })
+}
+
+func (h *host) needsAttention(inRun bool) bool {
+	if !inRun {
+		return slices.ContainsFunc(h.findings, func(f finding.Finding) bool { return f.Severity.Rank() >= finding.Warning.Rank() })
+	}
+	s := h.current()
+	return h.inHand || s != nil && s.status != stepPending || h.node != nil && (h.node.Cordoned || !h.node.Ready)
 }
 
 func worseFirst(a, b *host) int {
@@ -83,69 +113,4 @@ func (h *host) find(match func(*step) bool) *step {
 		return h.steps[i]
 	}
 	return nil
-}
-
-type stepStatus int
-
-const (
-	stepPending stepStatus = iota
-	stepRunning
-	stepDone
-	stepSkipped
-	stepFailed
-	stepAbandoned // cancelled, or still running when the run ended
-)
-
-// step is a planned step and how far it has come.
-type step struct {
-	event.Step
-	phase        int
-	status       stepStatus
-	began, ended time.Time
-	wait         *event.Wait
-	missing      string
-	failure      string
-	notes        []string
-}
-
-func (s *step) over() bool { return s.status == stepDone || s.status == stepSkipped }
-
-// atWork includes a step that has ended but waits again, to be retried or undone.
-func (s *step) atWork() bool { return s.status == stepRunning || s.wait != nil }
-
-func (s *step) apply(e event.Event) {
-	switch e.Type {
-	case event.StepStarted:
-		s.status, s.began, s.wait, s.failure = stepRunning, e.Time, nil, ""
-	case event.StepWaiting:
-		if s.status == stepPending { // its probe is waiting
-			s.status, s.began = stepRunning, e.Time
-		}
-		s.wait, s.missing = e.Wait, e.Message
-	case event.StepDone:
-		s.end(stepDone, e.Time, "")
-	case event.StepSkipped:
-		s.end(stepSkipped, e.Time, "")
-	case event.StepFailed:
-		s.end(stepFailed, e.Time, e.Message)
-	case event.Note:
-		s.notes = append(s.notes, e.Message)
-		if s.status != stepRunning { // an undo ends with a note
-			s.wait = nil
-		}
-	}
-}
-
-func (s *step) end(status stepStatus, at time.Time, failure string) {
-	if s.status != stepRunning { // its probe settled it
-		s.began = at
-	}
-	s.status, s.ended, s.wait, s.failure = status, at, nil, failure
-}
-
-func (s *step) elapsed(now time.Time) time.Duration {
-	if s.status == stepRunning {
-		return now.Sub(s.began)
-	}
-	return s.ended.Sub(s.began)
 }

@@ -18,12 +18,17 @@ var (
 	cancelKey  = keys("esc", "cancel", "esc")
 )
 
-func newSecretInput() textinput.Model {
+func newInput() textinput.Model {
 	input := textinput.New()
-	input.EchoMode = textinput.EchoNone // as ssh and sudo do: the length is a secret too
 	input.KeyMap.Paste.SetEnabled(false)
 	input.Cursor.SetMode(cursor.CursorStatic)
 	input.Focus()
+	return input
+}
+
+func newSecretInput() textinput.Model {
+	input := newInput()
+	input.EchoMode = textinput.EchoNone // as ssh and sudo do: the length is a secret too
 	return input
 }
 
@@ -64,9 +69,12 @@ func (m *model) press(msg tea.KeyMsg) {
 			return
 		}
 	}
-	if m.asks(event.AskSecret) {
+	switch {
+	case m.asks(event.AskSecret):
 		m.secret, _ = m.secret.Update(msg)
-	} else {
+	case m.filter.typing:
+		m.filter.search, _ = m.filter.search.Update(msg)
+	default:
 		m.notice = refused
 	}
 }
@@ -77,6 +85,8 @@ func (m *model) refusal(b *binding) string {
 	switch {
 	case m.asks(event.AskSecret) && !b.whileTyping:
 		return "a secret is being typed"
+	case m.filter.typing && !b.whileTyping:
+		return "a search is being typed"
 	case m.tooSmall() && b.confirm != nil:
 		return "the terminal is too small to show the question"
 	case b.refusal == nil:

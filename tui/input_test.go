@@ -3,6 +3,7 @@ package tui
 import (
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -176,6 +177,8 @@ func TestSelectionFollowsTheRunUntilMoved(t *testing.T) {
 	s := newSession(t, 80, 24)
 	s.waiting()
 	s.emit(event.Event{Type: event.StepDone, Host: node1, Step: "config-wait"}, event.Event{Type: event.StepStarted, Host: node2, Step: "cordon"})
+	s.wantShown("› node1")
+	s.emit(event.Event{Type: event.HostDone, Host: node1})
 	s.wantShown("› node2")
 	s.keys("kk")
 	s.runSteps(node2, "cordon", "drain")
@@ -238,7 +241,12 @@ func TestTheManualListsTheBindings(t *testing.T) {
 		rows = append(rows, "| `"+b.Help().Key+"` | "+b.about+" | "+confirmed+" |")
 	}
 	want := strings.Join(rows, "\n") + "\n"
-	manual, err := os.ReadFile("../docs/ui.md")
+	const path = "../docs/ui.md"
+	manual, err := os.ReadFile(path)
+	if err == nil && *update {
+		manual = regexp.MustCompile(`\| Key \|.*\n(\|.*\n)*`).ReplaceAllLiteral(manual, []byte(want))
+		err = os.WriteFile(path, manual, 0o644)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"math"
-
 	"github.com/charmbracelet/bubbles/key"
 
 	"nodelift/internal/event"
@@ -21,7 +19,7 @@ type binding struct {
 	// confirm is set on whatever can change the cluster. Its question must be answered with Enter first.
 	confirm func(*model) string
 	do      func(*model)
-	// whileTyping keeps the key from the input of a secret.
+	// whileTyping keeps the key from the input of a secret or a search.
 	whileTyping bool
 }
 
@@ -125,37 +123,4 @@ func watchBindings() []binding {
 		Binding: keys("q", "detach", "q", "ctrl+c"), about: "Leave; the run goes on", footer: footerRight,
 		do: func(m *model) { m.leaving = true },
 	}}, viewBindings()...)
-}
-
-func viewBindings() []binding {
-	const far = math.MaxInt32
-	severalScreens := unless("there is no other screen yet", func(m *model) bool { return m.neighbour(+1) != m.screen })
-	return []binding{{
-		Binding: keys("tab", "next screen", "tab", "right"), about: "Next screen (also →)", footer: footerLeft,
-		refusal: severalScreens, do: func(m *model) { m.show(m.neighbour(+1)) },
-	}, {
-		Binding: keys("shift+tab", "previous screen", "shift+tab", "left"), about: "Previous screen (also ←)",
-		refusal: severalScreens, do: func(m *model) { m.show(m.neighbour(-1)) },
-	}, {
-		Binding: keys("enter", "details", "enter"), about: "Open the selected host's details", footer: footerLeft,
-		refusal: unless("no host is selected", (*model).showsTable), do: func(m *model) { m.toggle(detailOverlay) },
-	}, {
-		Binding: keys("esc", "back", "esc"), about: "Close the details or the help", footer: footerLeft,
-		refusal: unless("nothing is open", func(m *model) bool { return m.overlay != noOverlay }),
-		do:      func(m *model) { m.show(m.screen) },
-	}, {
-		Binding: keys("↑", "up", "up", "k"), about: "Up (also k)", footer: footerLeft, do: func(m *model) { m.move(-1) },
-	}, {
-		Binding: keys("↓", "down", "down", "j"), about: "Down (also j)", footer: footerLeft, do: func(m *model) { m.move(+1) },
-	}, {
-		Binding: keys("pgup", "page up", "pgup", "b"), about: "A page up (also b)", do: func(m *model) { m.move(-m.pageHeight()) },
-	}, {
-		Binding: keys("pgdown", "page down", "pgdown", " "), about: "A page down (also space)", do: func(m *model) { m.move(m.pageHeight()) },
-	}, {
-		Binding: keys("home", "top", "home", "g"), about: "To the top (also g)", do: func(m *model) { m.move(-far) },
-	}, {
-		Binding: keys("end", "bottom", "end", "G"), about: "To the bottom (also G)", do: func(m *model) { m.move(far) },
-	}, {
-		Binding: keys("?", "help", "?"), about: "Keys and symbols", footer: footerRight, do: func(m *model) { m.toggle(helpOverlay) },
-	}}
 }

@@ -28,9 +28,15 @@ type model struct {
 	width, height int
 	screen        screen
 	overlay       overlay
-	// position is each screen's selected row or, on a page of text, its first line.
+	// position is the first line of each page of text.
 	position        [screenCount]int
 	overlayPosition int
+	// opened is the row whose details cover the screen.
+	opened    *host
+	selection [listCount]*host
+	byCheck   bool
+	filter    filter
+	filtered  [listCount][]*host
 	// browsing is set once the operator moves the selection, which then stops following the run.
 	browsing bool
 	// pages keeps the long pages, whose cost grows with the cluster, from frame to frame.
@@ -50,7 +56,7 @@ func newModel(next func(from int) []event.Event, commands event.Commands) *model
 	m := &model{
 		state: newState(), next: next, commands: commands,
 		width: defaultWidth, height: defaultHeight,
-		pages: map[screen][]string{}, bindings: bindings(), secret: newSecretInput(),
+		pages: map[screen][]string{}, bindings: bindings(), secret: newSecretInput(), filter: filter{search: newInput()},
 	}
 	if commands == nil {
 		m.bindings = watchBindings()
@@ -82,6 +88,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyMsg:
 		m.input(msg)
 	}
+	m.filtered = [listCount][]*host{}
 	if m.leaving {
 		return m, tea.Quit
 	}
@@ -104,14 +111,26 @@ func (m *model) receive(events []event.Event) {
 		m.react(e)
 	}
 	if m.question == nil {
-		m.follow(slices.IndexFunc(m.walkRows, (*host).busy))
+		m.follow(m.firstBusy())
 	}
 }
 
+// firstBusy prefers a node in hand to one that only prepares for its turn.
+func (m *model) firstBusy() (first *host) {
+	for _, h := range m.walkRows {
+		if (first == nil || h.inHand) && h.busy() {
+			if first = h; h.inHand {
+				break
+			}
+		}
+	}
+	return first
+}
+
 // follow selects a row of the walk, if there is one and the operator is not looking at another.
-func (m *model) follow(row int) {
-	if row >= 0 && !m.browsing && m.overlay != detailOverlay {
-		m.position[walkScreen] = row
+func (m *model) follow(h *host) {
+	if h != nil && !m.browsing && m.overlay != detailOverlay {
+		m.selection[walkList] = h
 	}
 }
 
@@ -119,28 +138,30 @@ func (m *model) follow(row int) {
 func (m *model) react(e event.Event) {
 	switch e.Type {
 	case event.PreflightStarted:
-		m.position = [screenCount]int{}
 		m.browsing = false
 		m.show(preflightScreen)
 	case event.PreflightDone:
 		m.rankPreflight()
 	case event.Planned:
-		m.position[planScreen], m.position[walkScreen] = 0, 0
+		m.position[planScreen], m.selection[walkList] = 0, nil
 		clear(m.pages)
 	case event.PhaseStarted:
 		if m.phase == 0 {
 			m.browsing = false
+			m.forgetFilter()
 			m.show(walkScreen)
 		}
 	case event.Asked:
 		m.forgetInput()
 		m.pausing = false
+		m.filter.typing = m.filter.typing && !m.asks(event.AskSecret)
 		if m.asks(event.AskFailure) && m.reached(walkScreen) {
+			m.forgetFilter()
 			m.show(walkScreen)
 		}
 		if h := m.hostInQuestion(); h != nil && m.consented {
 			m.browsing = false
-			m.follow(slices.Index(m.walkRows, h))
+			m.follow(h)
 		}
 	case event.Answered, event.Stopping:
 		m.forgetInput()
@@ -153,10 +174,15 @@ func (m *model) react(e event.Event) {
 
 // rankPreflight puts the worst hosts first. It waits for the last finding, so that rows do not jump.
 func (m *model) rankPreflight() {
-	selected := m.preflightRows[m.position[preflightScreen]]
 	slices.SortFunc(m.preflightRows[1:], worseFirst)
 	if !m.browsing && m.overlay != detailOverlay {
-		selected = slices.MinFunc(m.preflightRows, worseFirst)
+		m.selection[hostList], m.selection[checkList] = slices.MinFunc(m.preflightRows, worseFirst), nil
 	}
-	m.position[preflightScreen] = slices.Index(m.preflightRows, selected)
+}
+
+// forgetFilter spares a search that is being typed, whose next keys would otherwise be commands.
+func (m *model) forgetFilter() {
+	if !m.filter.typing {
+		m.filter.clear()
+	}
 }

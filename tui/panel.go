@@ -29,14 +29,16 @@ func (m *model) panel() []string {
 			hint = inverse.Render(" waiting for its operator ")
 		}
 	case m.consented:
-		title, lines = m.activityPanel(width)
+		if title, lines = m.checkingPanel(width); m.plan != nil {
+			title, lines = m.activityPanel(width)
+		}
 		if m.stopping {
 			hint = inverse.Render(" stopping: nothing new starts ")
 		} else if m.pausing {
 			hint = inverse.Render(" pausing after this step ")
 		}
 	default:
-		title, lines = "Checking", paragraph(cmp.Or(last(m.cluster().notes), "Preflight only looks; it changes nothing."), width)
+		title, lines = m.checkingPanel(width)
 	}
 
 	if limit := m.height/2 - 2; len(lines) > limit {
@@ -51,6 +53,10 @@ func (m *model) panel() []string {
 		lines = block(lines, max(len(lines), walkPanelHeight))
 	}
 	return append([]string{rule(strong.Render(title), hint, m.width)}, indented(lines)...)
+}
+
+func (m *model) checkingPanel(width int) (title string, lines []string) {
+	return "Checking", paragraph(cmp.Or(m.latestNote, "Preflight only looks; it changes nothing."), width)
 }
 
 func (m *model) questionPanel(width int) (title string, lines []string) {
@@ -109,18 +115,17 @@ func (m *model) tally() string {
 
 // activityPanel follows the selected host if it is busy, and otherwise the first that is.
 func (m *model) activityPanel(width int) (title string, lines []string) {
-	var shown *host
-	busy := 0
-	for i, h := range m.walkRows {
-		if h.busy() {
-			busy++
-			if shown == nil || i == m.position[walkScreen] {
-				shown = h
-			}
-		}
+	shown, busy := m.selection[walkList], 0
+	if shown == nil || !shown.busy() {
+		shown = m.firstBusy()
 	}
 	if shown == nil {
-		return "Running", paragraph(last(m.cluster().notes), width)
+		return "Running", paragraph(m.latestNote, width)
+	}
+	for _, h := range m.walkRows {
+		if h.busy() {
+			busy++
+		}
 	}
 	s := shown.current()
 	title = "Running: " + s.ID + " on " + shown.label()
@@ -128,7 +133,7 @@ func (m *model) activityPanel(width int) (title string, lines []string) {
 		title += fmt.Sprintf(" (+%d more)", busy-1)
 	}
 	if s.wait != nil {
-		return title, m.waitLines(s, 0, width)
+		return title, append(m.waitLines(s, 0, width), field(0, "Note", clip(last(s.notes), width-fieldNameWidth), width)...)
 	}
 	return title, slices.Concat(
 		field(0, "What", s.What, width),

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
-	"github.com/charmbracelet/x/ansi"
 
 	"nodelift/internal/event"
 	"nodelift/internal/words"
@@ -58,8 +57,13 @@ func (g group) title() string {
 	return fmt.Sprintf("Each of %d hosts: %s", len(g.hosts), words.List(g.hosts, maxNamed))
 }
 
-func planPage(plan *event.Plan, width int) []string {
+func (m *model) planPage(width int) []string {
+	plan := m.plan
 	var lines []string
+	if len(plan.Later) > 0 {
+		hops := fmt.Sprintf("This plan goes to %s. After it: %s, each with a preflight and a plan of its own.", m.run.To, strings.Join(plan.Later, ", then "))
+		lines = hang("• ", hops, strong, width)
+	}
 	for _, note := range plan.Notes {
 		lines = append(lines, hang("• ", note, plain, width)...)
 	}
@@ -100,18 +104,9 @@ func stepList(steps []event.Step, width int) []string {
 
 var diffStyles = [...]*lipgloss.Style{words.DiffContext: &plain, words.DiffHeading: &faint, words.DiffAdded: &good, words.DiffRemoved: &bad}
 
-// diffLines keeps every character of a diff, breaking long lines wherever they reach the edge.
-func diffLines(diff string, indent, width int) []string {
-	var lines []string
-	bar := spaces(indent) + faint.Render("│ ")
+func diffLines(diff string, indent, width int) (lines []string) {
 	for line := range strings.Lines(diff) {
-		style := diffStyles[words.KindOfDiffLine(line)]
-		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
-		lead := bar
-		for part := range strings.SplitSeq(ansi.Hardwrap(line, width-widthOf(bar)-1, true), "\n") {
-			lines = append(lines, lead+style.Render(part))
-			lead = bar + faint.Render("↳") // so that the rest of a line cannot pass for a change
-		}
+		lines = append(lines, verbatim(line, *diffStyles[words.KindOfDiffLine(line)], indent, width)...)
 	}
 	return lines
 }

@@ -62,23 +62,29 @@ func (m *model) noFindings() string {
 func (m *model) preflightDetail(h *host, width int) []string {
 	var lines []string
 	for _, f := range h.findings {
-		mark, style, summary := findingMark(f), plain, f.Check+": "+f.Summary
-		if f.Waived {
-			summary += " (a blocker, waived by --ignore-check)"
-		}
-		if f.Notable() {
-			style = strong
-		}
-		lines = slices.Concat(lines,
-			hang(mark.String()+" "+fit(mark.word, len(markUnchecked.word)+1), summary, style, width),
-			field(2, "Evidence", f.Evidence, width),
-			field(2, "Remedy", f.Remedy, width),
-		)
+		lines = append(lines, findingLines(f, "", width)...)
 	}
 	if len(lines) == 0 {
 		lines = []string{faint.Render(m.noFindings())}
 	}
 	return append(lines, noteLines(h.notes, 0, width)...)
+}
+
+func findingLines(f finding.Finding, hosts string, width int) []string {
+	mark, style, summary := findingMark(f), plain, f.Check+": "+f.Summary
+	if f.Waived {
+		summary += " (a blocker, but waived)"
+	}
+	if f.Notable() {
+		style = strong
+	}
+	return slices.Concat(
+		hang(mark.String()+" "+fit(mark.word, len(markUnchecked.word)+1), summary, style, width),
+		field(2, "On", hosts, width),
+		memoryLines(f.Memory, 2, width),
+		field(2, "Evidence", f.Evidence, width),
+		field(2, "Remedy", f.Remedy, width),
+	)
 }
 
 func noteLines(notes []string, indent, width int) []string {

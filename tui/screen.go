@@ -1,17 +1,18 @@
 package tui
 
-// screen is one of the tabs. Preflight and the walk are tables of hosts, the others pages of text.
+// screen is one of the tabs. The plan and the end are pages of text, the others tables.
 type screen int
 
 const (
 	preflightScreen screen = iota
 	planScreen
 	walkScreen
+	timelineScreen
 	endScreen
 	screenCount
 )
 
-func (s screen) String() string { return [...]string{"Preflight", "Plan", "Run", "End"}[s] }
+func (s screen) String() string { return [...]string{"Preflight", "Plan", "Run", "Timeline", "End"}[s] }
 
 // overlay is a page that covers the screen until it is closed.
 type overlay int
@@ -23,7 +24,7 @@ const (
 )
 
 func (m *model) reached(s screen) bool {
-	return [...]bool{true, m.plan != nil, m.phase >= 0, m.outcome != nil}[s]
+	return [...]bool{true, m.plan != nil, m.phase >= 0, m.phase >= 0, m.outcome != nil}[s]
 }
 
 func (m *model) show(s screen) {
@@ -46,25 +47,20 @@ func (m *model) toggle(o overlay) {
 	}
 	m.overlay, m.overlayPosition = o, 0
 	if o == detailOverlay {
-		_, m.overlayPosition = m.detail(m.width - margin)
+		m.opened = m.selected()
+		_, m.overlayPosition = m.detail(m.opened, m.width-margin)
 	}
 }
 
-// rows are the hosts of the screen's table, if it has one.
-func (m *model) rows() []*host {
-	return [screenCount][]*host{preflightScreen: m.preflightRows, walkScreen: m.walkRows}[m.screen]
-}
-
-func (m *model) selected() *host { return m.rows()[m.position[m.screen]] }
-
-func (m *model) showsTable() bool { return m.overlay == noOverlay && len(m.rows()) > 0 }
-
-// detail describes the selected host, and says which line matters most.
-func (m *model) detail(width int) (lines []string, focus int) {
-	if m.screen == walkScreen {
-		return m.walkDetail(m.selected(), width)
+// detail describes a row, and says which line matters most.
+func (m *model) detail(h *host, width int) (lines []string, focus int) {
+	switch m.list() {
+	case walkList:
+		return m.walkDetail(h, width)
+	case checkList:
+		return checkDetail(h, width), 0
 	}
-	return m.preflightDetail(m.selected(), width), 0
+	return m.preflightDetail(h, width), 0
 }
 
 // page is the text on show when no table is, and where the operator is in it.
@@ -74,13 +70,13 @@ func (m *model) page() (title string, lines []string, position *int) {
 	case helpOverlay:
 		return "Help", m.helpPage(width), &m.overlayPosition
 	case detailOverlay:
-		lines, _ = m.detail(width)
-		return m.selected().label(), lines, &m.overlayPosition
+		lines, _ = m.detail(m.opened, width)
+		return m.opened.label(), lines, &m.overlayPosition
 	}
 	if m.pages[m.screen] == nil {
 		switch m.screen {
 		case planScreen:
-			m.pages[planScreen] = planPage(m.plan, width)
+			m.pages[planScreen] = m.planPage(width)
 		case endScreen:
 			m.pages[endScreen] = m.endPage(width)
 		}
@@ -91,8 +87,9 @@ func (m *model) page() (title string, lines []string, position *int) {
 // move shifts the selection, or scrolls the page.
 func (m *model) move(by int) {
 	if m.showsTable() {
-		m.position[m.screen] = clamp(m.position[m.screen]+by, 0, len(m.rows())-1)
-		m.browsing = true
+		if rows := m.rows(); len(rows) > 0 {
+			m.selection[m.list()], m.browsing = rows[clamp(m.selectedRow()+by, 0, len(rows)-1)], true
+		}
 		return
 	}
 	_, lines, position := m.page()

@@ -39,12 +39,17 @@ var (
 		Remedy:   "Move the pod, or give consent to losing it with the flag --delete-unmanaged-pods=shop/debug",
 	}
 	unchecked = finding.Finding{Check: "packages", Severity: finding.Warning, Host: infra, Summary: "not checked: yum is locked", Unchecked: true}
-	pathOK    = finding.Finding{Check: "path", Severity: finding.OK, Summary: "3.9 to 3.10 is one hop"}
+	inverted  = finding.Finding{
+		Check: "eviction", Severity: finding.Warning, Host: node2, Summary: "a soft eviction threshold is not above the hard one, so it never acts",
+		Evidence: "memory.available: soft 100Mi, hard 1Gi", Remedy: "Swap the two.",
+		Memory: &finding.Memory{Capacity: 16 << 30, Reserved: 2 << 30, Allocatable: 13 << 30, Soft: 100 << 20, Hard: 1 << 30, Used: 9 << 30},
+	}
+	pathOK = finding.Finding{Check: "path", Severity: finding.OK, Summary: "3.9 to 3.10 is one hop"}
 )
 
 func scriptedRun(from string) *event.Run {
 	return &event.Run{
-		Operation: "upgrade", Cluster: master, Platform: "OpenShift", From: from, To: "3.10", Checks: checks,
+		ID: "20260314-023000", Operation: "upgrade", Cluster: master, Platform: "OpenShift", From: from, To: "3.10", Checks: checks,
 		Hosts: []event.Host{
 			{Name: balancer, Role: "lb"}, {Name: master, Role: "control-plane,etcd", IsNode: true}, {Name: infra, Role: "infra", IsNode: true},
 			{Name: node1, Role: "compute", IsNode: true}, {Name: node2, Role: "compute", IsNode: true}, {Name: tokyo, Role: "compute", IsNode: true},
@@ -97,6 +102,11 @@ func findingsOf(host string, problems ...finding.Finding) (all []finding.Finding
 			}
 		}
 		all = append(all, f)
+	}
+	for _, problem := range problems {
+		if problem.Host == host && !slices.Contains(checks, problem.Check) {
+			all = append(all, problem)
+		}
 	}
 	return all
 }
@@ -193,9 +203,11 @@ func (s *session) proposingDrain() {
 		s.runSteps(host, "download")
 	}
 	s.emit(event.Event{Type: event.PhaseStarted, Message: "workers"})
+	s.emit(event.Event{Type: event.HostStarted, Host: infra}, nodeStatus(infra, "3.9", true, true))
 	s.runSteps(infra, stepsOf(infra)...)
+	s.emit(nodeStatus(infra, "3.10", true, false), event.Event{Type: event.HostDone, Host: infra}, event.Event{Type: event.HostStarted, Host: node1})
 	s.runSteps(node1, "cordon")
-	s.emit(nodeStatus(infra, "3.10", true, false), nodeStatus(node1, "3.9", true, true))
+	s.emit(nodeStatus(node1, "3.9", true, true))
 	s.ask(event.AskStep, node1, "drain", "")
 }
 
@@ -204,6 +216,9 @@ func (s *session) waiting() {
 	s.emit(event.Event{Type: event.Answered})
 	s.runSteps(node1, "drain", "stop", "packages", "bootstrap", "start")
 	s.emit(
+		event.Event{Type: event.CommandRan, Host: node1, Step: "start", Command: &event.Command{
+			Script: "systemctl daemon-reload\nsystemctl start origin-node", Output: "Warning: origin-node.service changed on disk.\n",
+		}},
 		nodeStatus(node1, "3.9", false, true),
 		event.Event{Type: event.StepStarted, Host: node1, Step: "config-wait"},
 		event.Event{Type: event.Note, Host: node1, Step: "config-wait", Message: "Approved the certificate request csr-8x2kq."},
@@ -212,6 +227,42 @@ func (s *session) waiting() {
 		}},
 	)
 	s.pass(75 * time.Second)
+}
+
+func (s *session) draining() {
+	s.proposingDrain()
+	s.emit(
+		event.Event{Type: event.Answered},
+		event.Event{Type: event.StepStarted, Host: node1, Step: "drain"},
+		event.Event{Type: event.Note, Host: node1, Step: "drain", Message: "evicted shop/web-1"},
+		event.Event{Type: event.Note, Host: node2, Message: "waits for its zone"},
+		event.Event{Type: event.StepWaiting, Host: node1, Step: "drain", Message: "the budget shop/db allows no disruption, for shop/db-0\nshop/web-1 is stopping", Wait: &event.Wait{
+			For: "the pods to leave", Since: s.clock, Deadline: s.clock.Add(10 * time.Minute),
+		}},
+	)
+	s.pass(5 * time.Second)
+}
+
+func (s *session) planningHops() {
+	s.ready()
+	plan := scriptedPlan(workers)
+	plan.Later = []string{"3.11", "3.12"}
+	s.emit(event.Event{Type: event.Planned, Plan: plan})
+	s.keys("tab")
+}
+
+func (s *session) endedWell() {
+	s.proposingDrain()
+	s.emit(event.Event{Type: event.Answered})
+	recaps := []event.Recap{{Host: master, State: event.HostUnchanged, Version: "3.10"}}
+	for _, host := range workers {
+		s.runSteps(host, stepsOf(host)...)
+		s.emit(nodeStatus(host, "3.10", true, false), event.Event{Type: event.HostDone, Host: host})
+		recaps = append(recaps, event.Recap{Host: host, State: event.HostFinished, Version: "3.10", Took: 22 * time.Second})
+	}
+	s.emit(event.Event{Type: event.RunFinished, Message: "Upgraded 4 nodes to 3.10.", Outcome: &event.Outcome{
+		Result: event.Succeeded, Changed: true, Journal: "~/.local/state/nodelift/20260314-023000", Hosts: recaps,
+	}})
 }
 
 func (s *session) failing(message string) {
@@ -259,5 +310,15 @@ var moments = map[string]func(*session){
 	"wait":           (*session).waiting,
 	"failure":        (*session).failed,
 	"stopping":       (*session).windingDown,
+	"by-check":       func(s *session) { s.blocked(); s.keys("v") },
+	"search":         func(s *session) { s.blocked(); s.keys("/", "swap") },
+	"filter":         func(s *session) { s.blocked(); s.keys("o") },
+	"memory":         func(s *session) { s.checked(inverted); s.keys("enter") },
+	"plan-hops":      (*session).planningHops,
+	"drain":          (*session).draining,
+	"commands":       func(s *session) { s.waiting(); s.keys("enter") },
+	"timeline":       func(s *session) { s.failed(); s.keys("tab") },
+	"attached":       func(s *session) { s.model = newModel(nil, nil); s.resize(s.size[0], s.size[1]); s.proposingDrain() },
+	"done":           (*session).endedWell,
 	"end":            (*session).endedBadly,
 }

@@ -21,10 +21,11 @@ type session struct {
 	questions int
 	sent      []string
 	quit      bool
+	size      [2]int
 }
 
 func newSession(t testing.TB, width, height int) *session {
-	s := &session{TB: t, clock: time.Date(2026, 3, 14, 2, 30, 0, 0, time.UTC)}
+	s := &session{TB: t, size: [2]int{width, height}, clock: time.Date(2026, 3, 14, 2, 30, 0, 0, time.UTC)}
 	s.model = newModel(nil, s)
 	s.resize(width, height)
 	return s

@@ -3,10 +3,12 @@ package tui
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"nodelift/internal/event"
 	"nodelift/internal/finding"
+	"nodelift/internal/timeline"
 )
 
 // state is what the events have said so far.
@@ -21,6 +23,7 @@ type state struct {
 	preflightDone bool
 	findings      []finding.Finding
 	notable       map[string]bool // checks that have found something on a host
+	checks        checkIndex
 
 	plan      *event.Plan
 	walkRows  []*host // in the order of their turns
@@ -28,6 +31,16 @@ type state struct {
 	phase     int // index into the plan's phases; -1 before the first
 	steps     int
 	stepsOver int
+	// later is the versions after this plan's. It outlasts the plan, until the next preflight is done.
+	later []string
+	// latestNote is about the cluster, or about a host that waits for its turn.
+	latestNote string
+
+	// These go on through all the plans of a run.
+	estimate event.Estimate
+	timeline timeline.Timeline
+	// changedFiles holds the hosts on which each file was changed.
+	changedFiles map[string]map[*host]bool
 
 	question *event.Event
 	stopping bool
@@ -37,7 +50,7 @@ type state struct {
 
 func newState() state {
 	cluster := &host{}
-	return state{hosts: map[string]*host{"": cluster}, preflightRows: []*host{cluster}, notable: map[string]bool{}, phase: -1}
+	return state{hosts: map[string]*host{"": cluster}, preflightRows: []*host{cluster}, notable: map[string]bool{}, changedFiles: map[string]map[*host]bool{}, phase: -1}
 }
 
 func (s *state) cluster() *host { return s.hosts[""] }
@@ -69,25 +82,28 @@ func (s *state) advance(now time.Time) {
 
 func (s *state) apply(e event.Event) {
 	s.advance(e.Time)
+	s.estimate.Add(e)
+	s.timeline.Apply(e)
 	switch e.Type {
 	case event.RunStarted:
 		s.start(e)
 	case event.PreflightStarted:
 		s.setFindings(nil)
 		s.setPlan(nil)
-		s.preflightDone = false
+		s.preflightDone, s.latestNote = false, ""
 	case event.PreflightDone:
-		s.run = *e.Run
+		s.run, s.later = *e.Run, nil
 		s.setFindings(e.Findings)
 		s.preflightDone = true
 	case event.Planned:
 		s.setPlan(e.Plan)
+		s.later = e.Plan.Later
 	case event.Asked:
 		s.question = &e
 	case event.Answered:
 		s.question = nil
 	case event.PhaseStarted:
-		s.consented, s.phase = true, s.plan.PhaseAfter(s.phase, e.Message)
+		s.consented, s.phase, s.latestNote = true, s.plan.PhaseAfter(s.phase, e.Message), ""
 	case event.Stopping:
 		s.stopping, s.question = true, nil
 	case event.RunFinished:
@@ -105,23 +121,41 @@ func (s *state) applyToHost(h *host, e event.Event) {
 	case e.Type == event.HostChecked:
 		s.setHostFindings(h, e.Findings)
 	case e.Type == event.NodeStatus:
-		h.node = e.Node
+		if h.node = e.Node; h.before == "" || s.timeline.Start.IsZero() {
+			h.before = e.Node.Version
+		}
 		s.widths.fitNode(e.Node)
 	case e.Type == event.HostStarted, e.Type == event.HostDone:
-		h.inHand = e.Type == event.HostStarted
+		h.inHand, h.heldBack = e.Type == event.HostStarted, ""
 	case step != nil:
 		wasOver := step.over()
 		if s.stopping && wasOver { // it is being undone, so the step after it was cancelled
 			h.abandon(e.Time)
 		}
-		step.apply(e)
+		if step.apply(e); e.Type == event.StepDone {
+			s.recordFiles(h, step.Diff)
+		}
 		if step.over() && !wasOver {
 			s.stepsOver++
 		} else if wasOver && !step.over() {
 			s.stepsOver--
 		}
 	case e.Type == event.Note:
-		h.notes = append(h.notes, e.Message)
+		h.notes, s.latestNote = append(h.notes, e.Message), strings.TrimPrefix(h.Name+": "+e.Message, ": ")
+		if s.phase >= 0 && !h.inHand {
+			h.heldBack = e.Message
+		}
+	}
+}
+
+func (s *state) recordFiles(h *host, diff string) {
+	for line := range strings.Lines(diff) {
+		if file, isHeading := strings.CutPrefix(strings.TrimSpace(line), "+++ "); isHeading {
+			if s.changedFiles[file] == nil {
+				s.changedFiles[file] = map[*host]bool{}
+			}
+			s.changedFiles[file][h] = true
+		}
 	}
 }
 
@@ -152,6 +186,7 @@ func (s *state) setFindings(findings []finding.Finding) {
 
 func (s *state) setHostFindings(h *host, findings []finding.Finding) {
 	h.setFindings(findings)
+	s.checks.fresh = false
 	for _, f := range findings {
 		if f.Notable() && h != s.cluster() {
 			s.notable[f.Check] = true
@@ -162,7 +197,7 @@ func (s *state) setHostFindings(h *host, findings []finding.Finding) {
 func (s *state) setPlan(plan *event.Plan) {
 	s.plan, s.walkRows, s.phase, s.steps, s.stepsOver = plan, nil, -1, 0, 0
 	for _, h := range s.hosts {
-		h.steps = nil
+		h.steps, h.heldBack = nil, ""
 	}
 	if plan == nil {
 		return

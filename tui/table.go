@@ -142,8 +142,13 @@ func readiness(node *event.Node) string {
 // table draws the rows around the selection, in at most height lines.
 func (m *model) table(width, height int) []string {
 	layout := m.preflightTable
-	if m.screen == walkScreen {
+	switch {
+	case m.screen == walkScreen:
 		layout = m.walkTable
+	case m.screen == timelineScreen:
+		layout = m.timelineTable
+	case m.byCheck:
+		layout = m.checkTable
 	}
 	columns := m.widths
 	if width >= allRolesWidth {
@@ -151,14 +156,17 @@ func (m *model) table(width, height int) []string {
 	}
 	heading, row := layout(columns, width)
 	room := max(height-1-len(heading), 1)
-	visible, which := window(m.rows(), m.position[m.screen]-room/2, room)
+	visible, which := window(m.rows(), m.selectedRow()-room/2, room)
 
-	lines := []string{rule("", which, width)}
+	lines, selected := []string{rule(m.filter.String(), which, width)}, m.selected()
 	for _, line := range heading {
 		lines = append(lines, faint.Render(line))
 	}
 	for _, h := range visible {
-		lines = append(lines, row(h, h == m.selected()))
+		lines = append(lines, row(h, h == selected))
+	}
+	if selected == nil && m.filter.active() {
+		lines = append(lines, gap+"No row matches.")
 	}
 	return lines
 }

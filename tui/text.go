@@ -13,7 +13,8 @@ const (
 	ellipsis = "…"
 	gap      = "  "
 	// maxProse keeps lines of text short enough to read on a wide terminal.
-	maxProse = 120
+	maxProse       = 120
+	fieldNameWidth = 10
 )
 
 var widthOf = ansi.StringWidth
@@ -78,8 +79,19 @@ func paragraph(text string, width int) []string { return hang("", text, plain, w
 
 // field is text under a name, such as "Why". The names of neighbouring fields line up.
 func field(indent int, name, text string, width int) []string {
-	const nameWidth = 10
-	return hang(spaces(indent)+faint.Render(fit(name, nameWidth)), text, plain, width)
+	return hang(spaces(indent)+faint.Render(fit(name, fieldNameWidth)), text, plain, width)
+}
+
+// verbatim keeps every character of a line, breaking it wherever it reaches the edge.
+func verbatim(line string, style lipgloss.Style, indent, width int) (lines []string) {
+	bar := spaces(indent) + faint.Render("│ ")
+	lead := bar
+	line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
+	for part := range strings.SplitSeq(ansi.Hardwrap(line, width-widthOf(bar)-1, true), "\n") {
+		lines = append(lines, lead+style.Render(part))
+		lead = bar + faint.Render("↳") // so that the rest of a line cannot pass for a line of its own
+	}
+	return lines
 }
 
 // rule is a horizontal line with a title near its start and a hint near its end.

@@ -44,6 +44,8 @@ func (m *model) body(height int) []string {
 	case !m.showsTable():
 		title, lines, position := m.page()
 		return block(pane(title, lines, *position, "", m.width, height), height)
+	case m.screen == timelineScreen:
+		return block(m.table(m.width, height), height)
 	case m.width >= sideBySideWidth:
 		left := m.width * 3 / 5
 		lines := block(m.table(left-1, height), height)
@@ -66,8 +68,12 @@ func (m *model) body(height int) []string {
 }
 
 func (m *model) detailPane(width, height int) []string {
-	lines, focus := m.detail(width - margin)
-	return pane(m.selected().label(), lines, focus, "enter for more", width, height)
+	h := m.selected()
+	if h == nil {
+		return nil
+	}
+	lines, focus := m.detail(h, width-margin)
+	return pane(h.label(), lines, focus, "enter for more", width, height)
 }
 
 // pane is a rule over as many lines as fit, from top on.
@@ -89,7 +95,7 @@ func window[T any](items []T, top, height int) (visible []T, which string) {
 		return items, ""
 	}
 	top = clamp(top, 0, len(items)-height)
-	return items[top : top+height], fmt.Sprintf("%d-%d of %d", top+1, top+height, len(items))
+	return items[top : top+height], fmt.Sprintf("%d-%d of %d ↑↓", top+1, top+height, len(items))
 }
 
 func indented(lines []string) []string {

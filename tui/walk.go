@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/lipgloss"
+
 	"nodelift/internal/event"
 )
 
@@ -70,6 +72,8 @@ func (m *model) status(h *host) string {
 		return strong.Render(s.ID)
 	case m.outcome != nil:
 		return "not done"
+	case h.heldBack != "":
+		return "held: " + h.heldBack
 	}
 	return faint.Render("queued")
 }
@@ -108,7 +112,7 @@ func (m *model) walkDetail(h *host, width int) (lines []string, focus int) {
 		if s == current {
 			lines = append(lines, m.currentStepLines(h, s, width)...)
 		}
-		lines = append(lines, noteLines(s.notes, 2, width)...)
+		lines = append(append(lines, noteLines(s.notes, 2, width)...), m.commandLines(s, width)...)
 	}
 	if len(h.steps) == 0 {
 		lines = []string{"The plan has nothing for this host."}
@@ -132,4 +136,29 @@ func (m *model) currentStepLines(h *host, s *step, width int) []string {
 		lines = append(lines, m.waitLines(s, 2, width)...)
 	}
 	return append(lines, diff...)
+}
+
+// commandLines shows the scripts that a step ran and what they printed: all of it in the open details, and the ends beside the table.
+func (m *model) commandLines(s *step, width int) (lines []string) {
+	if m.cramped() {
+		return nil
+	}
+	const brief = 2
+	for _, command := range s.commands {
+		script, output := quoted(command.Script, "$ ", plain, width), quoted(command.Output, "  ", faint, width)
+		if m.overlay == noOverlay {
+			script, output = script[max(0, len(script)-brief):], output[max(0, len(output)-brief):]
+		}
+		if lines = slices.Concat(lines, script, output); command.ExitCode != 0 {
+			lines = append(lines, quoted(fmt.Sprint("exit status ", command.ExitCode), "  ", alarm, width)...)
+		}
+	}
+	return lines
+}
+
+func quoted(text, prompt string, style lipgloss.Style, width int) (lines []string) {
+	for line := range strings.Lines(text) {
+		lines = append(lines, verbatim(prompt+line, style, 2, width)...)
+	}
+	return lines
 }

@@ -33,6 +33,21 @@ type Finding struct {
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Waived marks a blocker that --ignore-check turned into a warning.
 	Waived bool `json:"waived,omitempty"`
+	// Memory comes with one of a node's eviction findings.
+	Memory *Memory `json:"memory,omitempty"`
+}
+
+// Memory is how a node's memory is shared out, in bytes.
+type Memory struct {
+	Capacity int64 `json:"capacity"`
+	// Reserved is for the kubelet, the system and huge pages.
+	Reserved    int64 `json:"reserved"`
+	Allocatable int64 `json:"allocatable"`
+	// Soft and Hard are how little may be free before pods are evicted. Zero is no threshold.
+	Soft int64 `json:"soft"`
+	Hard int64 `json:"hard"`
+	// Used is zero when the host did not say.
+	Used int64 `json:"used"`
 }
 
 // WithEvidence returns f with what the check saw.

@@ -2,7 +2,7 @@ package finding
 
 import "cmp"
 
-// Group is findings that differ only in their host and evidence. The first stands for them all.
+// Group is findings that differ only in their host and what was seen there. The first stands for them all.
 type Group []Finding
 
 // Groups gathers the findings that are alike, worst first.
@@ -11,7 +11,7 @@ func Groups(findings []Finding) []Group {
 	place := map[Finding]int{}
 	for _, f := range WorstFirst(findings) {
 		kind := f
-		kind.Host, kind.Evidence = "", ""
+		kind.Host, kind.Evidence, kind.Memory = "", "", nil
 		if _, seen := place[kind]; !seen {
 			place[kind], groups = len(groups), append(groups, nil)
 		}

@@ -19,6 +19,7 @@ type lines struct {
 	nodes      map[string]*event.Node
 	lastSpoke  map[string]time.Time
 	working    bool
+	estimate   event.Estimate
 }
 
 // Lines writes a run for people, as it happens.
@@ -28,6 +29,7 @@ func Lines(timestamps bool) Renderer {
 }
 
 func (l *lines) render(w io.Writer, e event.Event) {
+	l.estimate.Add(e)
 	switch e.Type {
 	case event.RunStarted:
 		for _, h := range e.Run.Hosts {
@@ -59,6 +61,10 @@ func (l *lines) render(w io.Writer, e event.Event) {
 	case event.Asked:
 		if kind := e.Question.Kind; kind != event.AskSecret && kind != event.AskHostKey {
 			l.say(w, e, "waiting for its operator, in the terminal UI")
+		}
+	case event.HostDone:
+		if left, known := l.estimate.Left(e.Time); known {
+			l.say(w, e, "done; "+words.Roughly(left)+" left of this plan")
 		}
 	case event.StepFailed:
 		l.say(w, e, "FAILED: "+e.Message)

@@ -23,6 +23,9 @@ func writePlan(w io.Writer, plan *event.Plan) {
 			writeSteps(w, hosts[0], steps, shownDiffs)
 		}
 	}
+	if len(plan.Later) > 0 {
+		fmt.Fprintf(w, "\nAfter this plan: %s, each with a preflight and a plan of its own.\n", strings.Join(plan.Later, ", then "))
+	}
 	if len(plan.Notes) > 0 {
 		fmt.Fprintln(w)
 	}

@@ -9,17 +9,21 @@ import (
 	"time"
 
 	"nodelift/internal/event"
+	"nodelift/internal/words"
 )
 
 // Status is where a run stands, or stood when it ended.
 type Status struct {
 	Run *event.Run `json:"run"`
 	// State is "running", or the run's result.
-	State   string        `json:"state"`
-	Started time.Time     `json:"started"`
-	Updated time.Time     `json:"updated"`
-	Phase   string        `json:"phase,omitempty"`
-	Hosts   []*HostStatus `json:"hosts"`
+	State   string    `json:"state"`
+	Started time.Time `json:"started"`
+	Updated time.Time `json:"updated"`
+	Phase   string    `json:"phase,omitempty"`
+	// Left is the estimated time left of the plan under way, and Later the versions after that plan's.
+	Left  *time.Duration `json:"left_ns,omitempty"`
+	Later []string       `json:"later,omitempty"`
+	Hosts []*HostStatus  `json:"hosts"`
 	// Message is the open question, or the run's closing words.
 	Message string `json:"message,omitempty"`
 }
@@ -39,19 +43,24 @@ type HostStatus struct {
 const hostInHand event.HostState = "in-hand"
 
 // StatusOf folds a run's events, of which there is at least the first.
-func StatusOf(events []event.Event) *Status {
+func StatusOf(events []event.Event, now time.Time) *Status {
 	s := &Status{Run: events[0].Run, State: "running", Started: events[0].Time}
 	hosts := map[string]*HostStatus{}
 	for _, h := range s.Run.Hosts {
 		hosts[h.Name] = &HostStatus{Host: h.Name, State: event.HostUnchanged}
 		s.Hosts = append(s.Hosts, hosts[h.Name])
 	}
+	var estimate event.Estimate
 	for _, e := range events {
 		s.Updated = e.Time
+		estimate.Add(e)
 		if h := hosts[e.Host]; h != nil {
 			h.apply(e)
 		}
 		s.apply(e, hosts)
+	}
+	if left, known := estimate.Left(now); known {
+		s.Left = &left
 	}
 	return s
 }
@@ -59,8 +68,9 @@ func StatusOf(events []event.Event) *Status {
 func (s *Status) apply(e event.Event, hosts map[string]*HostStatus) {
 	switch e.Type {
 	case event.PreflightDone:
-		s.Run = e.Run
+		s.Run, s.Later = e.Run, nil
 	case event.Planned:
+		s.Later = e.Plan.Later
 		for _, h := range hosts {
 			h.jobsLeft = 0
 		}
@@ -111,7 +121,14 @@ func (s *Status) WriteJSON(w io.Writer) { writeJSON(w, s, "  ") }
 // WriteText writes the status for people.
 func (s *Status) WriteText(w io.Writer) {
 	fmt.Fprintf(w, "Run %s: %s of %s%s\n", s.Run.ID, s.Run.Operation, s.Run.Cluster, versions(s.Run))
-	fmt.Fprintf(w, "State: %s. Phase: %s. Started %s, last heard from %s.\n\n", s.State, cmp.Or(s.Phase, "none yet"), s.Started.Local().Format(time.DateTime), s.Updated.Local().Format(time.DateTime))
+	fmt.Fprintf(w, "State: %s. Phase: %s. Started %s, last heard from %s.\n", s.State, cmp.Or(s.Phase, "none yet"), s.Started.Local().Format(time.DateTime), s.Updated.Local().Format(time.DateTime))
+	if s.Left != nil {
+		fmt.Fprintf(w, "Time left of this plan: %s.\n", words.Roughly(*s.Left))
+	}
+	if len(s.Later) > 0 {
+		fmt.Fprintf(w, "After this plan: %s.\n", strings.Join(s.Later, ", then "))
+	}
+	fmt.Fprintln(w)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "HOST\tSTATE\tNODE\tSTEP")
 	for _, h := range s.Hosts {

@@ -70,6 +70,9 @@ func checkEviction(in *Input, h *facts.Host) []finding.Finding {
 		corrected, correctable := eviction.Correct(source.Settings, node)
 		remaining := eviction.Judge(corrected, node)
 		for _, f := range eviction.Judge(source.Settings, node) {
+			if len(findings) == 0 {
+				f.Memory = withUse(eviction.Memory(source.Settings, node), h.Machine)
+			}
 			f.Evidence = "In " + source.Name + ":\n" + f.Evidence
 			mendable := correctable && !slices.ContainsFunc(remaining, func(r finding.Finding) bool { return r.Summary == f.Summary })
 			switch {
@@ -88,6 +91,13 @@ func checkEviction(in *Input, h *facts.Host) []finding.Finding {
 		}
 	}
 	return findings
+}
+
+func withUse(memory *finding.Memory, m *facts.Machine) *finding.Memory {
+	if memory != nil && m.Memory > 0 {
+		memory.Used = max(0, m.Memory-m.Swap.MemAvailable)
+	}
+	return memory
 }
 
 func checkPressure(in *Input, h *facts.Host) []finding.Finding {
