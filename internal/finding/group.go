@@ -1,6 +1,9 @@
 package finding
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Group is findings that differ only in their host and what was seen there. The first stands for them all.
 type Group []Finding
@@ -26,7 +29,7 @@ func (g Group) Hosts() []string {
 	for i, f := range g {
 		hosts[i] = cmp.Or(f.Host, "cluster")
 	}
-	return hosts
+	return slices.Compact(hosts)
 }
 
 // ByEvidence splits the group into those with the same evidence.

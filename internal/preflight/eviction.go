@@ -81,6 +81,9 @@ func checkEviction(in *Input, h *facts.Host) []finding.Finding {
 				f.Severity = finding.Planned
 			case mendable && source.ByHand(corrected) != "":
 				f.Remedy = strings.TrimSpace(f.Remedy + "\n" + source.ByHand(corrected))
+			case mendable && i == 0 && in.Operation == Upgrade && in.undoes(h, corrected) != "":
+				f.Remedy = strings.TrimSpace(f.Remedy + "\n`nodelift fix eviction` applies that, but the upgrade then replaces this file with " +
+					in.undoes(h, corrected) + ". Make the change there too, or the upgrade is blocked.")
 			case mendable:
 				f.Remedy = strings.TrimSpace(f.Remedy + "\n`nodelift fix eviction` applies that.")
 			}
@@ -91,6 +94,16 @@ func checkEviction(in *Input, h *facts.Host) []finding.Finding {
 		}
 	}
 	return findings
+}
+
+// undoes names the source that the upgrade would put in the place of a host's own corrected settings, if there is one.
+func (in *Input) undoes(h *facts.Host, corrected eviction.Settings) string {
+	fixed, machine := *h, *h.Machine
+	fixed.Machine, machine.Kubelet.Eviction = &machine, corrected
+	if sources := in.Rules.EvictionSources(in, &fixed); len(sources) > 1 {
+		return sources[1].Name
+	}
+	return ""
 }
 
 func withUse(memory *finding.Memory, m *facts.Machine) *finding.Memory {
