@@ -207,3 +207,13 @@ func TestARepeatedPhaseNameMovesOn(t *testing.T) {
 	}
 	s.wantShown("3/4 prepare")
 }
+
+func TestManyNotesDoNotPushTheCurrentStepOutOfSight(t *testing.T) {
+	s := newSession(t, 80, 24)
+	s.draining()
+	for range 50 {
+		s.emit(event.Event{Type: event.Note, Host: node1, Step: "drain", Message: "evicted a pod"})
+	}
+	s.runSteps(node1, "drain")
+	s.wantShown("· stop ")
+}

@@ -82,9 +82,10 @@ func (m *model) proposes(h *host, s *step) bool {
 	return m.asks(event.AskStep) && s == h.step(m.phase, m.question.Step) && (m.question.Host == "" || m.question.Host == h.Name)
 }
 
-// walkDetail lists a host's steps, the current one in full. Focus is the line of the step before that.
+// walkDetail lists a host's steps, the current one in full. Focus is a little above that.
 func (m *model) walkDetail(h *host, width int) (lines []string, focus int) {
 	const timeWidth = 8
+	lead := m.height / 8
 	idWidth := 0
 	for _, s := range h.steps {
 		idWidth = max(idWidth, widthOf(s.ID))
@@ -101,7 +102,7 @@ func (m *model) walkDetail(h *host, width int) (lines []string, focus int) {
 		}
 		label := s.status.mark().String() + " " + fit(s.ID, idWidth) + gap + faint.Render(fit(took, timeWidth))
 		if s == current {
-			style, focus = strong, previous
+			style, focus = strong, max(previous, len(lines)-lead)
 		}
 		previous = len(lines)
 		what := s.What

@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+
+// commandsOn returns the lines of a page's shell blocks, without their comments.
+func commandsOn(t *testing.T, page string) (commands []string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("..", "..", page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, block := range shellBlock.FindAllStringSubmatch(string(text), -1) {
+		for line := range strings.Lines(block[1]) {
+			command, _, _ := strings.Cut(line, " #")
+			commands = append(commands, strings.TrimSpace(command))
+		}
+	}
+	if len(commands) == 0 {
+		t.Fatal(page, "has no commands")
+	}
+	return commands
+}
+
+// typed starts a command line as a reader of the manual would, on a terminal.
+func typed(t *testing.T, dir, line string, environment ...string) *terminal {
+	t.Helper()
+	if strings.HasSuffix(line, "&") {
+		line += " wait $!"
+	} else {
+		line = "exec " + line
+	}
+	cmd := exec.Command("sh", "-c", line)
+	cmd.Dir, cmd.Env = dir, append(environment, "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
+	return onTerminal(t, cmd)
+}
+
+// succeeds agrees to everything if the command opens the UI, and demands exit code 0.
+func (term *terminal) succeeds() {
+	term.t.Helper()
+	opened := false
+	term.until("the UI or the end", func(screen string) bool {
+		select {
+		case <-term.exited:
+			return true
+		default:
+			opened = strings.Contains(screen, "? help")
+			return opened
+		}
+	})
+	if opened {
+		term.openPlan()
+		term.confirm("y", "Start the")
+		term.shows("a all the rest")
+		term.confirm("a", "Run all the rest")
+		term.shows("[End]", "✓ Done")
+		term.typeKeys("q")
+	}
+	term.exits(0)
+}
+
+func TestEveryCommandOfTheFirstUpgradeWorks(t *testing.T) {
+	t.Parallel()
+	dir, state := t.TempDir(), "XDG_STATE_HOME="+t.TempDir()
+	for _, line := range commandsOn(t, "docs/first-upgrade.md") {
+		t.Log(line)
+		if to, isCD := strings.CutPrefix(line, "cd "); isCD {
+			dir = filepath.Join(dir, to)
+		} else if term := typed(t, dir, line, state); strings.Contains(line, "--serve") {
+			term.shows("ready")
+			defer func() {
+				term.signal(syscall.SIGTERM)
+				term.exits(0)
+			}()
+		} else {
+			term.succeeds()
+		}
+	}
+	for file, want := range map[string]string{"plan.txt": "+#/var/swapfile", "upgrade.html": "Upgraded 3 nodes to 3.10"} {
+		if text, err := os.ReadFile(filepath.Join(dir, file)); !strings.Contains(string(text), want) {
+			t.Errorf("%s lacks %q (%v):\n%s", file, want, err, text)
+		}
+	}
+}
