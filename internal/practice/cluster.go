@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -13,9 +14,9 @@ import (
 	"nodelift/internal/practice/api"
 	"nodelift/internal/practice/control"
 	"nodelift/internal/practice/etcd"
-	"nodelift/internal/practice/openshift"
+	"nodelift/internal/practice/fleet"
+	"nodelift/internal/practice/machine"
 	"nodelift/internal/practice/pki"
-	"nodelift/internal/practice/playbook"
 	"nodelift/internal/practice/sim"
 )
 
@@ -40,19 +41,43 @@ type Cluster struct {
 	lock     io.Closer
 
 	world       *sim.World
-	platform    *openshift.Platform
+	fleet       *fleet.Fleet
+	site        site
 	store       *api.Store
 	controllers *control.Manager
 	apiAddress  string
-	vendor      *playbook.Vendor
-	hosts       []*host
+	// openshift is nil in any other kind of cluster.
+	openshift *openshiftSite
+	hosts     []*host
+}
+
+// site is what differs between the kinds of cluster. Start calls its first methods in this order.
+type site interface {
+	// prepare completes the fleet and fills the API. It returns what the machines have in common.
+	prepare(*fleet.Fleet) (machine.Spec, error)
+	// build installs a host and boots it.
+	build(*host, *rand.Rand) error
+	addWorkloads() error
+	inventory() string
+	admin() pki.Identity
+	finish() error
+
+	nodeSelector(Workload) map[string]string
+	stopEtcd(host string) error
 }
 
 // Start writes the cluster's files and returns once every host and the API answer.
 func Start(s Scenario, o Options) (*Cluster, error) {
 	s.Compute = cmp.Or(o.Nodes, s.Compute)
-	if s.Compute < 1 || s.Compute > maxNodes {
-		return nil, fmt.Errorf("the practice cluster takes 1 to %d compute nodes, not %d", maxNodes, s.Compute)
+	fewest, plan := 1, (*Cluster).planOpenShift
+	if s.Kubeadm {
+		fewest, plan = 0, (*Cluster).planKubeadm
+	}
+	if s.Compute < fewest || s.Compute > maxNodes {
+		return nil, fmt.Errorf("the practice cluster takes %d to %d compute nodes, not %d", fewest, maxNodes, s.Compute)
+	}
+	if s.Masters < 1 {
+		return nil, errors.New("a scenario needs a master")
 	}
 	if o.Dir == "" {
 		return nil, errors.New("the practice cluster needs a directory")
@@ -62,7 +87,7 @@ func Start(s Scenario, o Options) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{scenario: s, dir: dir}
-	if err := c.planHosts(); err != nil {
+	if c.site, err = plan(c); err != nil {
 		return nil, err
 	}
 	if c.lock, err = claim(dir); err != nil {
@@ -76,68 +101,62 @@ func Start(s Scenario, o Options) (*Cluster, error) {
 }
 
 func (c *Cluster) start(seed uint64) error {
-	if err := c.startAPI(); err != nil {
+	spec, err := c.startAPI()
+	if err != nil {
 		return err
 	}
 	key, err := c.writeKey()
 	if err != nil {
 		return err
 	}
-	if err := c.startHosts(key, seed); err != nil {
+	if err := c.startHosts(spec, key, seed); err != nil {
 		return err
 	}
-	if err := errors.Join(c.EnableRepository(c.scenario.Target), c.controllers.Settle(c.addWorkloads), c.writeAccessFiles()); err != nil {
+	if err := errors.Join(c.controllers.Settle(c.site.addWorkloads), c.writeAccessFiles(), c.site.finish()); err != nil {
 		return err
 	}
-	c.forgetOwners()
 	c.world.Go(c.controllers.Run)
-	return c.vendor.CopyInventory(c.playbookHost().machine)
+	return nil
 }
 
-func (c *Cluster) startAPI() (err error) {
-	_, serviceType := c.scenario.deployment()
-	authority := pki.New("openshift-signer")
-	c.store = api.NewStore(c.world)
-	c.platform = &openshift.Platform{World: c.world, Store: c.store, Authority: authority, EtcdAuthority: pki.New("etcd-signer"), ServiceType: serviceType}
-	c.platform.Watch()
-	c.controllers = &control.Manager{World: c.world, Store: c.store, Authority: authority, KubeletUp: c.platform.KubeletUp, Leader: c.platform.Leader}
-	c.vendor = &playbook.Vendor{Platform: c.platform, Inventory: func() ([]byte, error) { return os.ReadFile(c.Inventory()) }}
-
-	identity := pki.Identity{Name: openshift.APIHost, DNSNames: []string{openshift.APIHost, "localhost"}, IPs: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	for _, name := range c.Hosts(master) {
-		identity.DNSNames, identity.IPs = append(identity.DNSNames, name), append(identity.IPs, c.host(name).ip)
+func (c *Cluster) startAPI() (spec machine.Spec, err error) {
+	c.store = api.NewStore(c.world, c.scenario.Kubeadm)
+	f := &fleet.Fleet{
+		World: c.world, Store: c.store, Authority: pki.New("cluster-signer"), EtcdAuthority: pki.New("etcd-signer"),
+		Masters: c.Hosts(master), EtcdMembers: c.Hosts(master),
 	}
-	c.platform.Masters, c.platform.APIIdentity = c.Hosts(master), identity
-	if release := c.playbookHost().release; release.Bootstraps() {
-		c.platform.DeployDaemonSets(release)
-		for _, group := range c.groups() {
-			if err := c.platform.DefineGroup(release, group); err != nil {
-				return err
-			}
-		}
+	f.Watch()
+	c.fleet, c.controllers = f, &control.Manager{World: c.world, Store: c.store, Authority: f.Authority, KubeletUp: f.KubeletUp, Leader: f.Leader}
+	if spec, err = c.site.prepare(f); err != nil {
+		return spec, err
 	}
-	c.apiAddress, err = c.world.Balance(c.platform.APIAddress)
-	return err
+	id := pki.Identity{Name: f.APIHost, DNSNames: []string{f.APIHost, "localhost"}, IPs: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	for _, name := range f.Masters {
+		id.DNSNames, id.IPs = append(id.DNSNames, name), append(id.IPs, c.host(name).ip)
+	}
+	f.APIIdentity = id
+	c.apiAddress, err = c.world.Balance(f.APIAddress)
+	return spec, err
 }
 
-// route lets a host forward to the cluster's API and to each master's API and etcd, and to nothing else.
+// route lets a host forward to the cluster's API, to each master's API and to each member of etcd, and to nothing else.
 func (c *Cluster) route(from *host, name string, port int) (address string, ok bool) {
-	if name == openshift.APIHost {
-		return c.platform.APIAddress(), port == openshift.APIPort
+	if name == c.fleet.APIHost {
+		return c.fleet.APIAddress(), port == c.fleet.APIPort
 	}
 	ip := net.ParseIP(name)
 	local := name == "localhost" || ip.IsLoopback()
 	i := slices.IndexFunc(c.hosts, func(h *host) bool {
-		return h.role == master && (h.name == name || h.ip.Equal(ip) || local && h == from)
+		return (h.role == master || h.role == member) && (h.name == name || h.ip.Equal(ip) || local && h == from)
 	})
 	if i < 0 {
 		return "", false
 	}
-	node := c.platform.Node(c.hosts[i].name)
+	server := c.fleet.Host(c.hosts[i].name)
 	if port == etcd.Port {
-		return node.Etcd.Address(), true
+		return server.Etcd.Address(), true
 	}
-	return node.API.Address(), port == openshift.APIPort
+	return server.API.Address(), port == c.fleet.APIPort
 }
 
 // Inventory returns the path of the cluster's Ansible inventory.

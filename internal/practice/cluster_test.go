@@ -42,7 +42,7 @@ func run(client *ssh.Client, command, stdin string) (string, error) {
 
 func TestScenariosStartHealthy(t *testing.T) {
 	t.Parallel()
-	hosts := map[string]int{"tour": 6, "swap": 3, "stranded": 3, "late-config": 27, "scheduler": 5, "eviction": 3, "blocked-drain": 3}
+	hosts := map[string]int{"tour": 6, "swap": 3, "stranded": 3, "late-config": 27, "scheduler": 5, "eviction": 3, "blocked-drain": 3, "kubeadm": 6}
 	for _, s := range practice.Scenarios() {
 		r := start(t, s, practice.Options{Dir: t.TempDir()})
 		if got := strings.Count(string(must(os.ReadFile(r.Inventory()))), "ansible_port="); got != hosts[s.Name] {
@@ -53,10 +53,10 @@ func TestScenariosStartHealthy(t *testing.T) {
 				t.Errorf("%s: pod %s is %s", s.Name, pod.Name, pod.Status.Phase)
 			}
 		}
-		for host, version := range map[string]string{master1: cmp.Or(s.StrandedFrom, s.MasterVersion), node01: s.WorkerVersion} {
+		for host, version := range map[string]string{r.Hosts("master")[0]: cmp.Or(s.StrandedFrom, s.MasterVersion), node01: s.WorkerVersion} {
 			info := r.Node(host).Status.NodeInfo
 			r.contains(r.sh(host, "cat /etc/machine-id /proc/sys/kernel/random/boot_id"), info.MachineID+"\n"+info.BootID)
-			r.contains(info.KubeletVersion, "v1"+version[1:]+".")
+			r.contains(info.KubeletVersion+".", "v1"+version[1:]+".")
 		}
 		if len(r.Changes())+len(r.Violations())+r.PeakUnavailable() > 0 {
 			t.Errorf("%s: changes %q, violations %q, peak %d", s.Name, r.Changes(), r.Violations(), r.PeakUnavailable())

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"nodelift/internal/practice/openshift"
 	"nodelift/internal/practice/tree"
 )
 
@@ -82,11 +81,11 @@ func (c *Cluster) writeAccessFiles() error {
 	}
 	fmt.Fprintf(&config, "\nHost *\n  User %s\n  IdentityFile \"%s\"\n  IdentitiesOnly yes\n  UserKnownHostsFile \"%s\"\n  StrictHostKeyChecking yes\n",
 		tree.Login, c.file(keyFile), c.file("known_hosts"))
-	authority := c.platform.Authority
+	authority := c.fleet.Authority
 	return errors.Join(
 		c.write("known_hosts", known.String()),
 		c.write("ssh_config", config.String()),
-		c.write("kubeconfig", authority.Kubeconfig("https://"+c.apiAddress, authority.Credentials(openshift.Admin))),
+		c.write("kubeconfig", authority.Kubeconfig("https://"+c.apiAddress, authority.Credentials(c.site.admin()))),
 		c.write("hosts", c.inventoryText()),
 	)
 }

@@ -27,7 +27,7 @@ func (c *Cluster) host(name string) *host {
 	return c.hosts[i]
 }
 
-// Hosts returns the names of the hosts with any of the roles "lb", "master", "infra" and "compute", in the inventory's order.
+// Hosts returns the names of the hosts with any of the roles "lb", "master", "etcd" (external), "infra" and "compute", in the inventory's order.
 func (c *Cluster) Hosts(roles ...string) (names []string) {
 	for _, h := range c.hosts {
 		if slices.Contains(roles, h.role) {
@@ -50,7 +50,7 @@ func (c *Cluster) Exec(ctx context.Context, host, script string) (stdout string,
 
 func (c *Cluster) exec(ctx context.Context, host, script string, terminal shell.Terminal) (stdout string, err error) {
 	// What the script leaves in the background must outlive ctx.
-	running, cancel := context.WithCancel(c.world.Context())
+	running, cancel := context.WithCancel(c.host(host).machine.Shell.Uptime())
 	defer context.AfterFunc(ctx, cancel)()
 	var out, errOut strings.Builder
 	session := c.host(host).machine.Shell.Session(running, terminal == shell.NoTerminal, nil, &out, &errOut)
@@ -138,9 +138,12 @@ func (c *Cluster) SetReachable(host string, reachable bool) {
 	c.host(host).server.SetReachable(reachable)
 }
 
+// UpdateKernel installs a newer kernel, after which the host says that it needs a reboot.
+func (c *Cluster) UpdateKernel(host string) error { return c.host(host).machine.UpdateKernel() }
+
 // BlockSync keeps a node's sync pod from fetching its ConfigMap, or lets it again.
 func (c *Cluster) BlockSync(node string, blocked bool) {
-	c.platform.Node(node).SyncBlocked.Store(blocked)
+	c.openshift.platform.Node(node).SyncBlocked.Store(blocked)
 }
 
 // Changes returns every mutating API request, service action, package transaction
@@ -156,11 +159,11 @@ func (c *Cluster) Violations() []string { return c.world.Violations() }
 // The installer's cordon of masters before 3.9 does not count.
 func (c *Cluster) PeakUnavailable() int { return c.world.PeakUnavailable() }
 
-// StopEtcd stops a master's etcd member for good.
-func (c *Cluster) StopEtcd(master string) error { return c.platform.Node(master).StopEtcd() }
+// StopEtcd stops a host's etcd member for good.
+func (c *Cluster) StopEtcd(host string) error { return c.site.stopEtcd(host) }
 
 // FillEtcd raises etcd's alarm NOSPACE, or clears it. Writes go on all the same.
-func (c *Cluster) FillEtcd(full bool) { c.platform.EtcdFull.Store(full) }
+func (c *Cluster) FillEtcd(full bool) { c.fleet.EtcdFull.Store(full) }
 
 // Call is an SSH command or an API request, and Fault what befalls it.
 type (

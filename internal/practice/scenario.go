@@ -1,4 +1,4 @@
-// Package practice is the practice cluster: simulated OpenShift hosts behind
+// Package practice is the practice cluster: simulated OpenShift or kubeadm hosts behind
 // real SSH servers on loopback, beside a small Kubernetes API. It models causes,
 // so a wrong procedure fails here for the reason it would fail in the field.
 //
@@ -16,6 +16,12 @@ type Scenario struct {
 	// Target is the version to upgrade to. Its repository is enabled on every node.
 	Target string
 
+	// Kubeadm picks a cluster that kubeadm built, with Masters control planes and Compute workers, which may be none.
+	// Its versions, swap, Obstacles and Variables count; the other fields below are OpenShift's.
+	Kubeadm bool
+	// ExternalEtcd gives such a cluster so many hosts for etcd, in place of a member on each control plane.
+	ExternalEtcd int
+
 	// MasterVersion and WorkerVersion are minors, such as "3.9", or exact versions.
 	MasterVersion, WorkerVersion string
 	// OlderPatch puts the hosts at an earlier patch than their repositories offer.
@@ -32,6 +38,8 @@ type Scenario struct {
 
 	// Swap and MasterSwap give every worker, and every master, a swap file that is on and in fstab.
 	Swap, MasterSwap bool
+	// SwapOn does so for the hosts that it names.
+	SwapOn []string
 	// CustomPolicy changes the scheduler policy. CachedVersion leaves Ansible's fact of the masters' version on them.
 	CustomPolicy, CachedVersion bool
 	// Obstacles adds what blocks a drain: an exhausted budget, a bare pod and emptyDir data.
@@ -43,7 +51,7 @@ type Scenario struct {
 	// StaleConfig has each worker's sync pod deliver an earlier file first. StaleAnnotations leaves
 	// a checksum on each worker's Node. Strangers sends a forged request ahead of each that a worker makes.
 	StaleConfig, StaleAnnotations, Strangers bool
-	// Variables are further lines of the inventory's [OSEv3:vars].
+	// Variables are further variables of all the inventory's hosts, as NAME=VALUE.
 	Variables []string
 }
 
@@ -110,6 +118,14 @@ func Scenarios() []Scenario {
 			Masters: 1, Compute: 2,
 			Obstacles: true,
 		},
+		{
+			Name:        "kubeadm",
+			Description: "Kubernetes 1.34 from kubeadm and apt, three control planes, swap on one worker",
+			Kubeadm:     true,
+			Target:      "1.35", MasterVersion: "1.34.1", WorkerVersion: "1.34.1",
+			Masters: 3, Compute: 3,
+			SwapOn: []string{"node01.practice.test"},
+		},
 	}
 }
 
@@ -121,6 +137,10 @@ func Find(name string) (Scenario, bool) {
 		return Scenario{}, false
 	}
 	return all[i], true
+}
+
+func (s Scenario) hasSwap(h *host) bool {
+	return s.Swap && h.isWorker() || s.MasterSwap && h.role == master || slices.Contains(s.SwapOn, h.name)
 }
 
 func (s Scenario) deployment() (deploymentType, serviceType string) {

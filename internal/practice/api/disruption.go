@@ -15,20 +15,20 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// covers reports whether a budget applies to a pod. In v1beta1 an empty selector matches nothing.
-func covers(budget *policy.PodDisruptionBudget, pod *corev1.Pod) bool {
+// covers reports whether a budget applies to a pod. An empty selector matches nothing in v1beta1, and everything in v1.
+func (s *Store) covers(budget *policy.PodDisruptionBudget, pod *corev1.Pod) bool {
 	if budget.Namespace != pod.Namespace {
 		return false
 	}
 	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	return err == nil && !selector.Empty() && selector.Matches(labels.Set(pod.Labels))
+	return err == nil && (s.current || !selector.Empty()) && selector.Matches(labels.Set(pod.Labels))
 }
 
 func (s *Store) budgetStatus(budget *policy.PodDisruptionBudget) policy.PodDisruptionBudgetStatus {
 	var pods, healthy, scale int
 	owners := map[types.UID]bool{}
 	for _, pod := range s.Pods.List() {
-		if !covers(budget, pod) {
+		if !s.covers(budget, pod) {
 			continue
 		}
 		pods++
@@ -72,8 +72,16 @@ func (s *Store) refreshBudget(budget *policy.PodDisruptionBudget) {
 	s.Budgets.Edit(budget.Namespace, budget.Name, func(b *policy.PodDisruptionBudget) { b.Status = status })
 }
 
-// disrupt deletes a pod. An eviction respects its budget, whatever state the pod
-// is in; a plain deletion does not.
+// exempt reports whether a current server lets a pod go whatever its budget allows. An old one never does.
+func (s *Store) exempt(budget *policy.PodDisruptionBudget, pod *corev1.Pod) bool {
+	if !s.current || PodReady(pod) {
+		return false
+	}
+	status := s.budgetStatus(budget)
+	return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy
+}
+
+// disrupt deletes a pod. An eviction respects its budget; a plain deletion does not.
 func (s *Store) disrupt(namespace, name string, options *metav1.DeleteOptions, eviction bool) (*corev1.Pod, error) {
 	s.disruption.Lock()
 	defer s.disruption.Unlock()
@@ -83,7 +91,7 @@ func (s *Store) disrupt(namespace, name string, options *metav1.DeleteOptions, e
 	}
 	var budgets, exhausted []*policy.PodDisruptionBudget
 	for _, budget := range s.Budgets.List() {
-		if covers(budget, pod) {
+		if s.covers(budget, pod) && !s.exempt(budget, pod) {
 			budgets = append(budgets, budget)
 			if s.budgetStatus(budget).DisruptionsAllowed == 0 {
 				exhausted = append(exhausted, budget)

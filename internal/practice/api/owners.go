@@ -48,10 +48,13 @@ func OwnerOf(pod *corev1.Pod) metav1.OwnerReference {
 	return annotation.Reference
 }
 
-// serveMoved serves a kind under apps/v1 if the server has that, and single objects under the earlier version.
+// serveMoved serves a kind under apps/v1 if the server has that, and single objects under the earlier version if it still has that.
 func serveMoved[T Object](s *server, t *Table[T]) {
 	if s.Minor >= appsV1Since {
 		serveReads(s, t, namespaced)
+	}
+	if s.current {
+		return
 	}
 	beta := betaVersions[t.kind.Kind]
 	s.handle("GET "+groupPath(beta.String())+"/namespaces/{namespace}/"+t.resource+"/{name}", func(r request) (any, error) {

@@ -27,7 +27,7 @@ func (s *server) route() {
 	s.handle("POST "+pods+"/{name}/eviction", s.evictPod)
 	s.handle("GET "+pods+"/{name}/log", s.podLog, "tailLines", "container", "limitBytes", "previous")
 	s.resources["v1"] = append(s.resources["v1"], metav1.APIResource{
-		Name: "pods/eviction", Namespaced: true, Group: "policy", Version: "v1beta1", Kind: "Eviction", Verbs: []string{"create"},
+		Name: "pods/eviction", Namespaced: true, Group: "policy", Version: s.Budgets.kind.Version, Kind: "Eviction", Verbs: []string{"create"},
 	})
 
 	budgets := serveReads(s, s.Budgets, namespaced)
@@ -62,12 +62,19 @@ func groupPath(groupVersion string) string {
 }
 
 func (s *server) routeDiscovery() {
-	for _, path := range []string{"/healthz", "/healthz/ready", "/healthz/etcd"} {
-		s.handleAnonymous("GET "+path, func(request) (any, error) { return "ok", s.Storage() })
-	}
 	answers := map[string]any{
-		"/version": s.Kubernetes, "/version/openshift": s.OpenShift,
-		"/api": metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}},
+		"/version": s.Kubernetes,
+		"/api":     metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}},
+	}
+	health := []string{"/healthz", "/healthz/etcd"}
+	if s.current {
+		health = append(health, "/livez", "/readyz", "/readyz/etcd")
+		s.handle("GET /metrics", func(request) (any, error) { return "# TYPE apiserver_requested_deprecated_apis gauge\n", nil })
+	} else {
+		health, answers["/version/openshift"] = append(health, "/healthz/ready"), s.OpenShift
+	}
+	for _, path := range health {
+		s.handleAnonymous("GET "+path, func(request) (any, error) { return "ok", s.Storage() })
 	}
 	groups := metav1.APIGroupList{TypeMeta: metav1.TypeMeta{Kind: "APIGroupList", APIVersion: "v1"}}
 	for _, groupVersion := range slices.Sorted(maps.Keys(s.resources)) {
@@ -94,7 +101,7 @@ var laterPaths = []string{"/apis/policy/v1", "/apis/certificates.k8s.io/v1", "/a
 func (s *server) unknown(r request) (any, error) {
 	err := statusError(http.StatusNotFound, "the server could not find the requested resource")
 	under := func(path string) bool { return strings.HasPrefix(r.URL.Path+"/", path+"/") }
-	if slices.ContainsFunc(laterPaths, under) || s.Minor < appsV1Since && under("/apis/apps/v1") {
+	if !s.current && slices.ContainsFunc(laterPaths, under) || under("/version/openshift") || s.Minor < appsV1Since && under("/apis/apps/v1") {
 		return nil, err
 	}
 	return nil, refusal{err}

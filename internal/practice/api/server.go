@@ -21,8 +21,11 @@ import (
 	"nodelift/internal/practice/sim"
 )
 
-// AdminGroup is the group whose certificates may do everything. Others may only read health and versions.
-const AdminGroup = "system:cluster-admins"
+// Certificates of these groups may do everything. Others may only read health and versions.
+const (
+	AdminGroup        = "system:cluster-admins"
+	KubeadmAdminGroup = "kubeadm:cluster-admins"
+)
 
 const maxBody = 3 << 20
 
@@ -109,7 +112,7 @@ func statusOf(err error) metav1.Status {
 func (s *server) handle(pattern string, h handler, parameters ...string) {
 	s.handleAnonymous(pattern, func(r request) (any, error) {
 		peers := r.TLS.PeerCertificates
-		if len(peers) == 0 || !slices.Contains(peers[0].Subject.Organization, AdminGroup) {
+		if len(peers) == 0 || !slices.ContainsFunc(peers[0].Subject.Organization, func(group string) bool { return group == AdminGroup || group == KubeadmAdminGroup }) {
 			return nil, statusError(http.StatusForbidden, "this user cannot "+strings.ToLower(r.Method)+" path "+r.URL.Path)
 		}
 		for name := range r.URL.Query() {

@@ -1,4 +1,4 @@
-// Package api is a small API server of Kubernetes 1.6 to 1.11: its objects, and the
+// Package api is a small API server of Kubernetes 1.6 to 1.11, or of a current release: its objects, and the
 // HTTPS requests that an upgrade needs.
 package api
 
@@ -34,22 +34,27 @@ type Store struct {
 	StatefulSets           *Table[*apps.StatefulSet]
 	ReplicationControllers *Table[*corev1.ReplicationController]
 
-	world *sim.World
+	world   *sim.World
+	current bool
 	// disruption makes checking a budget and spending it one step.
 	disruption sync.Mutex
 }
 
-// NewStore returns an empty store.
-func NewStore(world *sim.World) *Store {
+// NewStore returns an empty store. In a current one the beta kinds have become v1, with the same fields as far as they are used here.
+func NewStore(world *sim.World, current bool) *Store {
+	policies, requests, daemons := policy.SchemeGroupVersion, certificates.SchemeGroupVersion, extensions.SchemeGroupVersion
+	if current {
+		policies.Version, requests.Version, daemons = "v1", "v1", apps.SchemeGroupVersion
+	}
 	version, core := &atomic.Uint64{}, corev1.SchemeGroupVersion
 	s := &Store{
 		Nodes:      newTable[*corev1.Node](version, core.WithKind("Node")),
 		Pods:       newTable[*corev1.Pod](version, core.WithKind("Pod")),
 		ConfigMaps: newTable[*corev1.ConfigMap](version, core.WithKind("ConfigMap")),
 		Events:     newTable[*corev1.Event](version, core.WithKind("Event")),
-		Budgets:    newTable[*policy.PodDisruptionBudget](version, policy.SchemeGroupVersion.WithKind("PodDisruptionBudget")),
-		CSRs:       newTable[*certificates.CertificateSigningRequest](version, certificates.SchemeGroupVersion.WithKind("CertificateSigningRequest")),
-		DaemonSets: newTable[*extensions.DaemonSet](version, extensions.SchemeGroupVersion.WithKind("DaemonSet")),
+		Budgets:    newTable[*policy.PodDisruptionBudget](version, policies.WithKind("PodDisruptionBudget")),
+		CSRs:       newTable[*certificates.CertificateSigningRequest](version, requests.WithKind("CertificateSigningRequest")),
+		DaemonSets: newTable[*extensions.DaemonSet](version, daemons.WithKind("DaemonSet")),
 
 		Volumes: newTable[*corev1.PersistentVolume](version, core.WithKind("PersistentVolume")),
 		Claims:  newTable[*corev1.PersistentVolumeClaim](version, core.WithKind("PersistentVolumeClaim")),
@@ -58,7 +63,7 @@ func NewStore(world *sim.World) *Store {
 		StatefulSets:           newTable[*apps.StatefulSet](version, apps.SchemeGroupVersion.WithKind("StatefulSet")),
 		ReplicationControllers: newTable[*corev1.ReplicationController](version, core.WithKind("ReplicationController")),
 
-		world: world,
+		world: world, current: current,
 	}
 	s.Nodes.OnUpdate(func(old, node *corev1.Node) {
 		if old.Spec.Unschedulable != node.Spec.Unschedulable {

@@ -113,7 +113,7 @@ func (s *server) removePod(r request) (any, error) {
 
 func (s *server) evictPod(r request) (any, error) {
 	var eviction policy.Eviction
-	if err := r.decodeAs(policy.SchemeGroupVersion.WithKind("Eviction"), &eviction); err != nil {
+	if err := r.decodeAs(s.Budgets.kind.GroupVersion().WithKind("Eviction"), &eviction); err != nil {
 		return nil, err
 	}
 	_, err := s.disrupt(r.namespace, r.name, cmp.Or(eviction.DeleteOptions, &metav1.DeleteOptions{}), true)

@@ -3,9 +3,11 @@ package control
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	extensions "k8s.io/api/extensions/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -37,6 +39,17 @@ func (m *Manager) createPods(minor int) {
 				m.createPod(minor, set, &set.Spec.Template, "", node.Name)
 			}
 		}
+		if set.Spec.UpdateStrategy.Type == extensions.RollingUpdateDaemonSetStrategyType {
+			m.replaceOne(owned[set.UID], set.Spec.Template.Spec.Containers[0].Image)
+		}
+	}
+}
+
+// replaceOne removes a pod with an earlier image, once all the pods are Ready.
+func (m *Manager) replaceOne(pods []*corev1.Pod, image string) {
+	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image != image })
+	if i >= 0 && len(pods) == len(m.Store.Nodes.List()) && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !api.PodReady(pod) }) {
+		_ = m.Store.Pods.Remove(pods[i].Namespace, pods[i].Name, nil) // it may be gone
 	}
 }
 

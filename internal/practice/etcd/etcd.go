@@ -17,11 +17,8 @@ import (
 	"nodelift/internal/practice/sim"
 )
 
-// What every member has.
-const (
-	Port    = 2379
-	Version = "3.2.22"
-)
+// Port is where every member listens for clients.
+const Port = 2379
 
 const (
 	// A real database is whole pages, which is how a restore tells that a checksum follows.
@@ -33,6 +30,7 @@ const (
 type Member struct {
 	Authority *pki.Authority
 	Identity  pki.Identity
+	Version   string
 	Members   []string
 	// Leader returns "" without a quorum.
 	Leader func() string
@@ -88,7 +86,7 @@ func (m Member) header() message {
 }
 
 func (m Member) status() []message {
-	reply := m.header().text(2, Version).number(3, uint64(len(m.database())))
+	reply := m.header().text(2, m.Version).number(3, uint64(len(m.database())))
 	if leader := m.Leader(); leader != "" {
 		reply = reply.number(4, id(leader))
 	}

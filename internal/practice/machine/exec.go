@@ -74,7 +74,7 @@ func (m *Machine) runOnce(ctx context.Context, u *unit) error {
 }
 
 func (m *Machine) runStopPost(p shell.Process, d definition) {
-	p.Context = m.World.Context()
+	p.Context = m.Shell.Uptime()
 	for _, line := range d.list("ExecStopPost") {
 		if runExecLine(&p, line) != nil {
 			return

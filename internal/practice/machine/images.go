@@ -1,7 +1,9 @@
 package machine
 
 import (
+	"context"
 	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,8 +13,8 @@ import (
 
 const (
 	pullTime = 300 * time.Millisecond
-	// imageList has a line for each image that has been pulled.
-	imageList = "/var/lib/docker/images"
+	// DockerVersion is that of every RHEL 7 host.
+	DockerVersion = "1.13.1"
 )
 
 // DockerDown is what a client says when it cannot reach docker.
@@ -31,7 +33,7 @@ func (m *Machine) docker(p *shell.Process, o shell.Options) error {
 	case verb == "pull" && len(operands) == 1:
 		return m.pull(p, operands[0])
 	case verb == "images" && o.Has("q") && len(operands) == 1:
-		if m.hasImage(operands[0]) {
+		if m.HasImage(operands[0]) {
 			p.Linef("%.6x", sha256.Sum256([]byte(operands[0])))
 		}
 	case verb == "run" && len(operands) == 1 && m.RunImage != nil:
@@ -42,23 +44,45 @@ func (m *Machine) docker(p *shell.Process, o shell.Options) error {
 	return nil
 }
 
-func (m *Machine) hasImage(image string) bool {
-	return slices.Contains(strings.Fields(m.Files.Text(imageList)), image)
+// HasImage reports whether an image has been pulled.
+func (m *Machine) HasImage(image string) bool {
+	return slices.Contains(strings.Fields(m.Files.Text(m.OS.imageList)), image)
+}
+
+// AddImages stores images as if they had been pulled.
+func (m *Machine) AddImages(images ...string) error {
+	m.imageLock.Lock()
+	defer m.imageLock.Unlock()
+	return m.Files.Put(m.OS.imageList, m.Files.Text(m.OS.imageList)+strings.Join(images, "\n")+"\n", 0o600)
+}
+
+// Pull fetches an image that the host lacks.
+func (m *Machine) Pull(ctx context.Context, image string) error {
+	if m.HasImage(image) {
+		return nil
+	}
+	if !m.Published(image) {
+		return fmt.Errorf("failed to resolve reference %q: %[1]s: not found", image)
+	}
+	if err := m.World.Pause(ctx, pullTime); err != nil {
+		return err
+	}
+	return m.AddImages(image)
 }
 
 func (m *Machine) pull(p *shell.Process, image string) error {
 	if !m.Published(image) {
 		return p.Failf(1, "manifest for %s not found", image)
 	}
-	if m.hasImage(image) {
-		p.Linef("Status: Image is up to date for %s", image)
-		return nil
+	status := "Downloaded newer image"
+	if m.HasImage(image) {
+		status = "Image is up to date"
 	}
-	if err := m.World.Pause(p.Context, pullTime); err != nil {
+	if err := m.Pull(p.Context, image); err != nil {
 		return err
 	}
-	p.Linef("Status: Downloaded newer image for %s", image)
-	return m.Files.Put(imageList, m.Files.Text(imageList)+image+"\n", 0o600)
+	p.Linef("Status: %s for %s", status, image)
+	return nil
 }
 
 func (m *Machine) skopeo(p *shell.Process, o shell.Options) error {

@@ -1,4 +1,4 @@
-// Package machine simulates a RHEL 7 host: its services, journal, packages and
+// Package machine simulates a Linux host: its services, journal, packages and
 // swap. What can be a file in its tree is one, and is read afresh at each use.
 package machine
 
@@ -6,8 +6,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -19,21 +21,14 @@ import (
 	"nodelift/internal/practice/tree"
 )
 
-// What every machine reports about itself.
-const (
-	OSImage       = "Red Hat Enterprise Linux Server 7.6 (Maipo)"
-	Kernel        = "3.10.0-957.el7.x86_64"
-	DockerVersion = "1.13.1"
-
-	uptime = 30 * 24 * time.Hour
-)
+const uptime = 30 * 24 * time.Hour
 
 // Spec is what tells one machine from another.
 type Spec struct {
 	Name      string
 	IP        net.IP
+	OS        *OS
 	MemoryGiB int
-	Swap      bool
 	// Catalog is all that the repositories hold, whether or not they are enabled here.
 	Catalog []Package
 	// Published reports whether a registry has an image.
@@ -43,81 +38,80 @@ type Spec struct {
 // Machine is one host.
 type Machine struct {
 	Spec
-	World  *sim.World
-	Files  tree.FS
-	Shell  *shell.Shell
-	Booted time.Time
+	World *sim.World
+	Files tree.FS
+	Shell *shell.Shell
 	// RunImage runs the program of a container image. Set it before anything runs.
 	RunImage func(p *shell.Process, image string) error
 
-	lastPID atomic.Int32
-	yumLock sync.Mutex
-	mu      sync.Mutex // guards units and their state
-	units   map[string]*unit
+	lastPID     atomic.Int32
+	booted      atomic.Pointer[time.Time]
+	rebooting   atomic.Bool
+	packageLock sync.Mutex
+	imageLock   sync.Mutex
+	mu          sync.Mutex // guards units and their state
+	units       map[string]*unit
 }
 
 // New writes a machine's files into dir, which must exist.
 func New(world *sim.World, dir string, spec Spec) (*Machine, error) {
-	m := &Machine{Spec: spec, World: world, Files: tree.New(dir), Booted: time.Now().Add(-uptime), units: map[string]*unit{}}
+	m := &Machine{Spec: spec, World: world, Files: tree.New(dir), units: map[string]*unit{}}
 	m.lastPID.Store(1000)
+	m.booted.Store(new(time.Now().Add(-uptime)))
 	m.Shell = shell.New(world, spec.Name, m.Files)
-	for name, program := range map[string]shell.Program{
-		"systemctl":  m.systemctl,
-		"journalctl": shell.WithOptions("u|unit= no-pager q|quiet o|output= n|lines= since=", 0, m.journalctl),
-		"rpm":        shell.WithOptions("q|query a|all quiet qf= queryformat=", 0, m.rpm),
-		"yum":        shell.WithOptions("q|quiet y|assumeyes showduplicates downloadonly disableexcludes= setopt=", 1, m.yum),
-		"swapoff":    shell.WithOptions("a|all", 0, m.swapoff),
-		"swapon":     shell.WithOptions("a|all s|summary", 0, m.swapon),
-		"hostname":   shell.WithOptions("f|fqdn s|short I|all-ip-addresses", 0, m.hostname),
-		"uname":      shell.WithOptions("s n r m", 0, m.uname),
-		"df":         shell.WithOptions("P k i", 1, df),
-		"docker":     shell.WithOptions("f|format= q rm name=", 1, m.docker),
-		"skopeo":     shell.WithOptions("", 2, m.skopeo),
-		"dbus-send":  shell.WithOptions("system dest=", 2, m.dbusSend),
-
-		"selinuxenabled": func(*shell.Process) error { return nil },
-		"setsebool":      shell.WithOptions("P", 2, setsebool),
-		"restorecon":     shell.WithOptions("R r F i", 1, restorecon),
-	} {
+	m.Shell.SecurePath = spec.OS.securePath
+	programs := map[string]shell.Program{
+		"systemctl":   m.systemctl,
+		"systemd-run": shell.WithOptions("+u|unit= description= on-active= timer-property= q|quiet no-block G|collect", 1, m.systemdRun),
+		"reboot":      shell.WithOptions("", 0, func(p *shell.Process, _ shell.Options) error { return p.Run("systemctl", "reboot") }),
+		"journalctl":  shell.WithOptions("u|unit= no-pager q|quiet o|output= n|lines= since=", 0, m.journalctl),
+		"swapoff":     shell.WithOptions("a|all", 0, m.swapoff),
+		"swapon":      shell.WithOptions("a|all s|summary", 0, m.swapon),
+		"mkswap":      shell.WithOptions("q|quiet", 1, mkswap),
+		"hostname":    shell.WithOptions("f|fqdn s|short I|all-ip-addresses", 0, m.hostname),
+		"uname":       shell.WithOptions("s n r m", 0, m.uname),
+		"df":          shell.WithOptions("P k i", 1, df),
+		"lslocks":     shell.WithOptions("n r u o=", 0, m.lslocks),
+	}
+	for _, family := range spec.OS.programs {
+		maps.Copy(programs, family(m))
+	}
+	for name, program := range programs {
 		m.Shell.Add(name, program)
 	}
-	m.Shell.AddAbsent("apt-get", "apt-cache", "apt-mark", "dpkg", "dpkg-query", "dnf", "kubeadm", "kubelet", "crictl", "containerd")
+	m.Shell.AddAbsent(distributionPrograms...)
 	return m, m.writeSystemFiles()
 }
+
+// Booted returns when the machine last started.
+func (m *Machine) Booted() time.Time { return *m.booted.Load() }
+
+const bootIDFile = "/proc/sys/kernel/random/boot_id"
 
 const hostnameFile = "/proc/sys/kernel/hostname"
 
 func (m *Machine) writeSystemFiles() error {
-	kib, swapKiB := m.MemoryGiB<<20, 0
-	fstab := "#\n# /etc/fstab\n#\n/dev/mapper/rhel-root / xfs defaults 0 0\n/dev/sda1 /boot xfs defaults 0 0\n"
-	swaps := swapsHeader
-	files := map[string]string{}
-	if m.Swap {
-		fstab += "/var/swapfile swap swap defaults 0 0\n"
-		swaps += swapLine("/var/swapfile")
-		swapKiB = swapSizeKiB
-		files["/var/swapfile"] = ""
-	}
+	kib := m.MemoryGiB << 20
+	fstab := "#\n# /etc/fstab\n#\n" + m.OS.mounts
+	files := maps.Clone(m.OS.files)
 	maps.Copy(files, map[string]string{
 		"/etc/fstab":      fstab,
 		"/etc/machine-id": strings.ReplaceAll(sim.UUID(), "-", "") + "\n",
-		"/etc/os-release": "NAME=\"Red Hat Enterprise Linux Server\"\nID=\"rhel\"\nID_LIKE=\"fedora\"\nVERSION_ID=\"7.6\"\nPRETTY_NAME=\"" + OSImage + "\"\n",
-		yumConf:           "[main]\ncachedir=/var/cache/yum\ngpgcheck=1\n",
-		swapsFile:         swaps,
+		swapsFile:         swapsHeader,
 		hostnameFile:      m.Name + "\n",
 		meminfoFile: meminfoLine("MemTotal", kib) + meminfoLine("MemFree", kib/2) + meminfoLine("MemAvailable", kib*3/4) +
-			meminfoLine("SwapTotal", swapKiB) + meminfoLine("SwapFree", swapKiB),
-		"/proc/sys/kernel/osrelease":      Kernel + "\n",
-		"/proc/sys/kernel/random/boot_id": sim.UUID() + "\n",
+			meminfoLine("SwapTotal", 0) + meminfoLine("SwapFree", 0),
+		"/proc/sys/kernel/osrelease": m.OS.Kernel + "\n",
+		bootIDFile:                   sim.UUID() + "\n",
 	})
 	var err error
-	for _, dir := range []string{"/tmp", "/run", "/usr/sbin", "/usr/local/bin", "/etc/systemd/system", "/etc/tmpfiles.d", "/etc/dnsmasq.d", "/home/" + tree.Login} {
+	for _, dir := range []string{"/tmp", "/run", "/var", "/usr/sbin", "/usr/local/bin", "/etc/systemd/system", "/etc/tmpfiles.d", "/etc/dnsmasq.d", "/home/" + tree.Login} {
 		err = errors.Join(err, m.Files.MkdirAll(dir))
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		err = errors.Join(err, m.Files.Put(name, files[name], 0o644))
 	}
-	return errors.Join(err, m.Files.Symlink("usr/sbin", "/sbin"))
+	return errors.Join(err, m.Files.Symlink("usr/sbin", "/sbin"), m.Files.Symlink("../run", "/var/run"))
 }
 
 // Hostname is the kernel's name for the host.
@@ -153,3 +147,19 @@ func last(values []string, fallback string) string {
 }
 
 func meminfoLine(name string, kib int) string { return fmt.Sprintf("%-15s %8d kB\n", name+":", kib) }
+
+// filesIn returns the paths in a directory that end so. A directory that is missing has none.
+func (m *Machine) filesIn(dir, suffix string) (files []string) {
+	entries, _ := m.Files.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) {
+			files = append(files, path.Join(dir, entry.Name()))
+		}
+	}
+	return files
+}
+
+// Run runs a program as root, and drops its output.
+func (m *Machine) Run(args ...string) error {
+	return m.Shell.Session(m.Shell.Uptime(), true, nil, io.Discard, io.Discard).Run(args...)
+}

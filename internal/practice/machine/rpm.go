@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"regexp"
@@ -16,20 +15,20 @@ import (
 	"nodelift/internal/practice/shell"
 )
 
-// rpmDatabase has a line for each installed package: name, version, release, time of installation.
-const rpmDatabase = "/var/lib/rpm/Packages"
-
 // BaseRepo is the repository of the operating system.
 const BaseRepo = "rhel-7-server-rpms"
 
-// Package is an RPM.
+// Package is an RPM or a deb.
 type Package struct {
 	Name, Version, Release string
-	Repo                   string
+	// Repo is a repository's id or, where that has one, its URL without a final slash.
+	Repo string
 	// Requires names packages, which must have this one's version unless they come from BaseRepo.
 	Requires  []string
 	Obsoletes []string
 	Files     map[string]string
+	// Config are files that the host's own version of is kept.
+	Config map[string]string
 	// PostInstall is a command that runs at the end of the transaction.
 	PostInstall []string
 
@@ -68,7 +67,7 @@ func (s packageSet) sorted() []Package {
 
 func (m *Machine) installed() packageSet {
 	set := packageSet{}
-	for line := range strings.Lines(m.Files.Text(rpmDatabase)) {
+	for line := range strings.Lines(m.Files.Text(m.OS.database)) {
 		fields := strings.Fields(line)
 		if len(fields) != 4 {
 			continue
@@ -88,7 +87,7 @@ func (m *Machine) Installed(name string) string { return m.installed()[name].Ver
 
 // Preinstall installs packages as if that had been done before the machine booted.
 func (m *Machine) Preinstall(packages []Package) error {
-	return m.commit(nil, packages, m.Booted)
+	return m.commit(nil, packages, m.Booted())
 }
 
 func (m *Machine) commit(removed, added []Package, at time.Time) (err error) {
@@ -103,6 +102,11 @@ func (m *Machine) commit(removed, added []Package, at time.Time) (err error) {
 		for file, content := range k.Files {
 			err = errors.Join(err, m.Files.Put(file, content, 0o755))
 		}
+		for file, content := range k.Config {
+			if !m.Files.Exists(file) {
+				err = errors.Join(err, m.Files.Put(file, content, 0o644))
+			}
+		}
 		k.installed = at.Unix()
 		set[k.Name] = k
 	}
@@ -110,10 +114,10 @@ func (m *Machine) commit(removed, added []Package, at time.Time) (err error) {
 	for _, k := range set.sorted() {
 		fmt.Fprintln(&database, k.Name, k.Version, k.Release, k.installed)
 	}
-	err = errors.Join(err, m.Files.Put(rpmDatabase, database.String(), 0o644))
+	err = errors.Join(err, m.Files.Put(m.OS.database, database.String(), 0o644))
 	for _, k := range added {
 		if k.PostInstall != nil {
-			err = errors.Join(err, m.Shell.Session(m.World.Context(), true, nil, io.Discard, io.Discard).Run(k.PostInstall...))
+			err = errors.Join(err, m.Run(k.PostInstall...))
 		}
 	}
 	return err
@@ -160,17 +164,25 @@ func (m *Machine) rpm(p *shell.Process, o shell.Options) error {
 	return nil
 }
 
-func (k Package) format(format string) (text string, err error) {
+func (k Package) format(format string) (string, error) {
 	tags := map[string]string{
 		"NAME": k.Name, "VERSION": k.Version, "RELEASE": k.Release, "ARCH": arch, "EPOCH": "(none)",
 		"INSTALLTIME": strconv.FormatInt(k.installed, 10),
 	}
-	text = rpmTag.ReplaceAllStringFunc(format, func(tag string) string {
+	return fillIn(format, rpmTag, func(tag string) (string, bool) {
 		value, known := tags[strings.ToUpper(strings.Trim(tag, "%{}"))]
+		return value, known
+	})
+}
+
+// fillIn replaces the tags of a query's format, and refuses one that has no value.
+func fillIn(format string, tags *regexp.Regexp, value func(tag string) (string, bool)) (text string, err error) {
+	text = tags.ReplaceAllStringFunc(format, func(tag string) string {
+		text, known := value(tag)
 		if !known {
 			err = shell.Refusef("unknown tag %s", tag)
 		}
-		return value
+		return text
 	})
 	return text, err
 }

@@ -10,14 +10,14 @@ import (
 	"nodelift/internal/practice/sim"
 )
 
-// Boot starts a service as if it had been up since the machine booted.
+// Boot enables a service, and starts it as if it had been up since the machine booted.
 func (m *Machine) Boot(ctx context.Context, name string) error {
-	if err := m.start(ctx, name, true); err != nil {
+	if err := errors.Join(m.Enable(name), m.start(ctx, name, true)); err != nil {
 		return fmt.Errorf("%s: %w", m.Name, err)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.unit(name).started = m.Booted.Add(time.Minute)
+	m.unit(name).started = m.Booted().Add(time.Minute)
 	return nil
 }
 
@@ -44,7 +44,7 @@ func (m *Machine) start(ctx context.Context, name string, wait bool) error {
 	}
 	if u.cancel == nil {
 		var supervision context.Context
-		supervision, u.cancel = context.WithCancel(m.World.Context())
+		supervision, u.cancel = context.WithCancel(m.Shell.Uptime())
 		u.enter("activating", "start")
 		m.World.Go(func() { m.supervise(supervision, u) })
 	}

@@ -26,12 +26,13 @@ func (m *Machine) properties(name string) properties {
 		"ActiveState": u.active, "SubState": u.sub, "Result": u.result,
 		"MainPID": strconv.Itoa(u.mainPID), "ExecMainPID": strconv.Itoa(u.lastPID), "ExecMainStatus": strconv.Itoa(u.status),
 		"ExecMainStartTimestamp": "", "ExecMainStartTimestampMonotonic": "0", "FragmentPath": "", "SourcePath": "",
-		"Type": u.get("Type", "simple"), "Restart": u.get("Restart", "no"),
+		"Environment": strings.Join(u.list("Environment"), " "),
+		"Type":        u.get("Type", "simple"), "Restart": u.get("Restart", "no"),
 		"RestartUSec": fmt.Sprintf("%dms", m.restartDelay(u.definition).Milliseconds()),
 	}
 	if !u.started.IsZero() {
 		all["ExecMainStartTimestamp"] = u.started.UTC().Format(timestampLayout)
-		all["ExecMainStartTimestampMonotonic"] = fmt.Sprint(u.started.Sub(m.Booted).Microseconds())
+		all["ExecMainStartTimestampMonotonic"] = fmt.Sprint(u.started.Sub(m.Booted()).Microseconds())
 	}
 	if len(u.paths) > 0 {
 		all["FragmentPath"], all["DropInPaths"] = u.paths[0], strings.Join(u.paths[1:], " ")
@@ -40,7 +41,7 @@ func (m *Machine) properties(name string) properties {
 		all["ExecStart"] = fmt.Sprintf("{ path=%s ; argv[]=%s ; ignore_errors=no ; start_time=[%s] ; stop_time=[n/a] ; pid=%d ; code=(null) ; status=0/0 }",
 			strings.Fields(argv)[0], argv, all["ExecMainStartTimestamp"], u.lastPID)
 	}
-	if _, err := m.Files.Readlink(wantedUnits + u.name); err == nil {
+	if slices.Contains(m.enabledUnits(), u.name) {
 		all["UnitFileState"] = "enabled"
 	}
 	return all

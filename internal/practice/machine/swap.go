@@ -3,12 +3,14 @@ package machine
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"nodelift/internal/practice/shell"
+	"nodelift/internal/practice/tree"
 )
 
 const (
@@ -99,21 +101,61 @@ func (m *Machine) swapon(p *shell.Process, o shell.Options) error {
 	if !p.FS.Root {
 		return p.Failf(255, "swapon: swapon failed: Operation not permitted")
 	}
-	lines := m.Swaps()
+	m.World.Changef(m.Name, "%s", p.CommandLine())
+	return m.addSwaps(devices...)
+}
+
+func (m *Machine) addSwaps(devices ...string) error {
+	lines, active := m.Swaps(), m.activeSwaps()
 	for _, device := range devices {
-		if !slices.Contains(m.activeSwaps(), device) {
-			lines = append(lines, swapLine(device))
+		if !slices.Contains(active, device) {
+			lines, active = append(lines, swapLine(device)), append(active, device)
 		}
 	}
-	m.World.Changef(m.Name, "%s", p.CommandLine())
 	return m.setSwaps(lines)
 }
 
-// swapUnits returns the properties of the units that systemd makes of the swap in use and in fstab.
+// mkswap only checks its operand: any file will do as swap here.
+func mkswap(p *shell.Process, o shell.Options) error { return p.FS.Access(o.Operands[0], tree.Write) }
+
+func swapUnitName(device string) string {
+	return strings.NewReplacer("-", `\x2d`, "/", "-").Replace(strings.TrimPrefix(device, "/")) + ".swap"
+}
+
+// ownSwaps returns the devices of the swap units that the operator wrote.
+func (m *Machine) ownSwaps() (devices []string) {
+	for _, file := range m.filesIn(adminUnits, ".swap") {
+		if device := m.readUnit(path.Base(file)).get("What", ""); swapUnitName(device) == path.Base(file) {
+			devices = append(devices, device)
+		}
+	}
+	return devices
+}
+
+func (m *Machine) switchSwapUnit(name string, on bool) error {
+	units := m.swapUnits()
+	i := slices.IndexFunc(units, func(unit properties) bool { return unit["Id"] == name })
+	switch {
+	case i < 0 || on && m.masked(name):
+		return failure{5, "Unit " + name + " not loaded."}
+	case on:
+		return m.addSwaps(units[i]["What"])
+	}
+	return m.setSwaps(slices.DeleteFunc(m.Swaps(), func(line string) bool { return strings.Fields(line)[0] == units[i]["What"] }))
+}
+
+// bootSwaps returns the devices that fstab and the enabled units switch on.
+func (m *Machine) bootSwaps() []string {
+	enabled := m.enabledUnits()
+	own := slices.DeleteFunc(m.ownSwaps(), func(device string) bool { return !slices.Contains(enabled, swapUnitName(device)) })
+	return slices.DeleteFunc(append(m.fstabSwaps(), own...), func(device string) bool { return m.masked(swapUnitName(device)) || m.masked("swap.target") })
+}
+
+// swapUnits returns the properties of the units that systemd makes of the swap in use, in fstab and in unit files.
 func (m *Machine) swapUnits() (units []properties) {
-	active, listed := m.activeSwaps(), m.fstabSwaps()
-	for _, device := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(active, listed)))) {
-		id := strings.NewReplacer("-", `\x2d`, "/", "-").Replace(strings.TrimPrefix(device, "/")) + ".swap"
+	active, listed, own := m.activeSwaps(), m.fstabSwaps(), m.ownSwaps()
+	for _, device := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(active, listed, own)))) {
+		id := swapUnitName(device)
 		unit := properties{"Id": id, "What": device, "LoadState": "loaded", "ActiveState": "inactive", "FragmentPath": "", "SourcePath": ""}
 		if slices.Contains(active, device) {
 			unit["ActiveState"] = "active"
@@ -121,10 +163,19 @@ func (m *Machine) swapUnits() (units []properties) {
 		if slices.Contains(listed, device) {
 			unit["FragmentPath"], unit["SourcePath"] = "/run/systemd/generator/"+id, "/etc/fstab"
 		}
+		if slices.Contains(own, device) {
+			unit["FragmentPath"], unit["SourcePath"] = adminUnits+id, ""
+		}
 		if m.masked(id) {
 			unit["LoadState"], unit["FragmentPath"], unit["SourcePath"] = "masked", "/dev/null", ""
 		}
 		units = append(units, unit)
 	}
 	return units
+}
+
+// AddSwapFile gives the machine a swap file that is on, and in fstab.
+func (m *Machine) AddSwapFile() error {
+	const file = "/var/swapfile"
+	return errors.Join(m.Files.Put(file, "", 0o600), m.Files.Put("/etc/fstab", m.Files.Text("/etc/fstab")+file+" swap swap defaults 0 0\n", 0o644), m.addSwaps(file))
 }

@@ -3,23 +3,22 @@ package machine
 import (
 	"context"
 	"errors"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"nodelift/internal/practice/shell"
 )
 
-const (
-	wantedUnits = adminUnits + "multi-user.target.wants/"
-	jobDelay    = 80 * time.Millisecond
-)
+const jobDelay = 80 * time.Millisecond
 
 func (m *Machine) systemctl(p *shell.Process) error {
-	o, err := p.Parse("p|property= no-block no-pager q|quiet")
+	o, err := p.Parse("p|property= no-block no-pager q|quiet now")
 	if err != nil {
 		return err
 	}
-	if len(o.Operands) == 0 || (len(o.Operands) == 1) != (o.Operands[0] == "daemon-reload") {
+	if len(o.Operands) == 0 || (len(o.Operands) == 1) != (o.Operands[0] == "daemon-reload" || o.Operands[0] == "reboot") {
 		return shell.Refusef("a verb and its units are needed")
 	}
 	verb, names := o.Operands[0], o.Operands[1:]
@@ -30,7 +29,7 @@ func (m *Machine) systemctl(p *shell.Process) error {
 		return m.answer(p, verb, names, o.Has("q"))
 	case "cat":
 		return m.catUnits(p, names)
-	case "daemon-reload", "start", "stop", "restart", "enable", "disable", "mask", "unmask", "reset-failed":
+	case "daemon-reload", "reboot", "start", "stop", "restart", "enable", "disable", "mask", "unmask", "reset-failed":
 	default:
 		return shell.Refusef("unknown verb")
 	}
@@ -38,11 +37,17 @@ func (m *Machine) systemctl(p *shell.Process) error {
 		return p.Failf(1, "Failed to execute operation: Interactive authentication required.")
 	}
 	m.World.Changef(m.Name, "%s", p.CommandLine())
-	if verb == "daemon-reload" {
+	switch verb {
+	case "daemon-reload":
 		m.reloadUnits()
+	case "reboot":
+		m.Reboot()
 	}
 	for _, name := range names {
 		failed := m.act(p, verb, unitName(name), !o.Has("no-block"))
+		if then := map[string]string{"enable": "start", "disable": "stop", "mask": "stop"}[verb]; failed == nil && then != "" && o.Has("now") {
+			failed = m.act(p, then, unitName(name), true)
+		}
 		if f, ok := errors.AsType[failure](failed); ok {
 			err = p.Failf(f.status, "%s", f.text)
 		} else if failed != nil {
@@ -53,6 +58,9 @@ func (m *Machine) systemctl(p *shell.Process) error {
 }
 
 func (m *Machine) act(p *shell.Process, verb, name string, wait bool) error {
+	if path.Ext(name) == ".swap" && (verb == "start" || verb == "stop") {
+		return m.switchSwapUnit(name, verb == "start")
+	}
 	switch verb {
 	case "start":
 		return m.start(p.Context, name, wait)
@@ -62,7 +70,7 @@ func (m *Machine) act(p *shell.Process, verb, name string, wait bool) error {
 		}
 		// A queued job leaves the old process in sight for a moment.
 		m.World.Go(func() {
-			if ctx := m.World.Context(); m.World.Pause(ctx, jobDelay) == nil {
+			if ctx := m.Shell.Uptime(); m.World.Pause(ctx, jobDelay) == nil {
 				_ = m.cycle(ctx, verb, name, false) // nobody waits for its outcome
 			}
 		})
@@ -90,7 +98,7 @@ func (m *Machine) cycle(ctx context.Context, verb, name string, wait bool) error
 
 func (m *Machine) relink(verb, name string) error {
 	d := m.readUnit(name)
-	_, unlinked := m.Files.Readlink(wantedUnits + name)
+	link, enabled := wantsLink(name, d), slices.Contains(m.enabledUnits(), name)
 	switch {
 	case verb == "mask" && d.loadState != "masked":
 		if m.Files.Symlink("/dev/null", adminUnits+name) != nil {
@@ -98,20 +106,37 @@ func (m *Machine) relink(verb, name string) error {
 		}
 	case verb == "unmask" && d.loadState == "masked":
 		return m.Files.Remove(adminUnits+name, false)
-	case verb == "disable" && unlinked == nil:
-		return m.Files.Remove(wantedUnits+name, false)
+	case verb == "disable" && enabled:
+		return m.Files.Remove(link, false)
 	case (verb == "enable" || verb == "disable") && d.loadState == "not-found":
 		return failure{1, "Failed to execute operation: No such file or directory"}
-	case verb == "enable" && unlinked != nil:
+	case verb == "enable":
 		return m.Enable(name)
 	}
 	return nil
 }
 
+func wantsLink(name string, d definition) string {
+	return adminUnits + d.get("WantedBy", "multi-user.target") + ".wants/" + name
+}
+
+// enabledUnits returns the names of those that start at boot.
+func (m *Machine) enabledUnits() (names []string) {
+	for _, dir := range m.filesIn(adminUnits, ".target.wants") {
+		for _, link := range m.filesIn(dir, "") {
+			names = append(names, path.Base(link))
+		}
+	}
+	return names
+}
+
 // Enable makes a unit start at boot.
 func (m *Machine) Enable(name string) error {
-	name = unitName(name)
-	return errors.Join(m.Files.MkdirAll(wantedUnits), m.Files.Symlink("../"+name, wantedUnits+name))
+	if name = unitName(name); slices.Contains(m.enabledUnits(), name) {
+		return nil
+	}
+	link := wantsLink(name, m.readUnit(name))
+	return errors.Join(m.Files.MkdirAll(path.Dir(link)), m.Files.Symlink("../"+name, link))
 }
 
 func (m *Machine) answer(p *shell.Process, question string, names []string, quiet bool) error {

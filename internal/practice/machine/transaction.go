@@ -3,9 +3,35 @@ package machine
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"nodelift/internal/practice/shell"
 )
+
+const (
+	downloadTime    = 600 * time.Millisecond
+	transactionTime = 400 * time.Millisecond
+)
+
+// download puts packages into the cache, which takes time unless they are all there.
+func (m *Machine) download(p *shell.Process, packages []Package, cached func(Package) string) error {
+	if !slices.ContainsFunc(packages, func(k Package) bool { return !m.Files.Exists(cached(k)) }) {
+		return nil
+	}
+	err := m.World.Pause(p.Context, downloadTime)
+	for i := 0; err == nil && i < len(packages); i++ {
+		err = m.Files.Put(cached(packages[i]), "", 0o644)
+	}
+	return err
+}
+
+func (m *Machine) unpack(p *shell.Process, removed, added []Package) error {
+	if err := m.World.Pause(p.Context, transactionTime); err != nil {
+		return err
+	}
+	defer m.reloadUnits() // as the packages' scripts do
+	return m.commit(removed, added, time.Now())
+}
 
 // transaction works out what a yum command installs and removes.
 type transaction struct {

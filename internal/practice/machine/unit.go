@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -70,7 +71,7 @@ func (m *Machine) restartDelay(d definition) time.Duration {
 }
 
 func unitName(name string) string {
-	if ext := path.Ext(name); ext != ".service" && ext != ".swap" {
+	if ext := path.Ext(name); ext != ".service" && ext != ".swap" && ext != ".target" {
 		return name + ".service"
 	}
 	return name
@@ -107,11 +108,14 @@ func (m *Machine) readUnit(name string) definition {
 	default:
 		return definition{loadState: "not-found"}
 	}
-	dropIns, _ := m.Files.ReadDir(adminUnits + name + ".d") // most units have none
-	for _, entry := range dropIns {
-		if path.Ext(entry.Name()) == ".conf" {
-			d.paths = append(d.paths, adminUnits+name+".d/"+entry.Name())
+	dropIns := map[string]string{}
+	for _, dir := range []string{vendorUnits + name + ".d/", adminUnits + name + ".d/"} {
+		for _, file := range m.filesIn(dir, ".conf") {
+			dropIns[path.Base(file)] = file
 		}
+	}
+	for _, base := range slices.Sorted(maps.Keys(dropIns)) {
+		d.paths = append(d.paths, dropIns[base])
 	}
 	var text strings.Builder
 	for _, file := range d.paths {

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"nodelift/internal/practice/shell"
 )
@@ -15,9 +14,6 @@ const (
 	yumConf  = "/etc/yum.conf"
 	yumRepos = "/etc/yum.repos.d/"
 	yumCache = "/var/cache/yum/"
-
-	downloadTime    = 600 * time.Millisecond
-	transactionTime = 400 * time.Millisecond
 )
 
 // EnableRepos adds repositories to those that are enabled.
@@ -91,8 +87,8 @@ func (m *Machine) yum(p *shell.Process, o shell.Options) error {
 	if m.Files.Exists("/run/ostree-booted") {
 		return p.Failf(127, "sh: yum: command not found")
 	}
-	m.yumLock.Lock()
-	defer m.yumLock.Unlock()
+	m.packageLock.Lock()
+	defer m.packageLock.Unlock()
 	verb, specs := o.Operands[0], o.Operands[1:]
 	if slices.ContainsFunc(o.All("setopt"), func(option string) bool { return verb != "list" || !strings.HasPrefix(option, "cachedir=/") }) {
 		return shell.Refusef("any --setopt but the cachedir of a list")
@@ -141,27 +137,16 @@ func (m *Machine) runTransaction(p *shell.Process, o shell.Options, t transactio
 	}
 	added := t.added.sorted()
 	m.World.Changef(m.Name, "%s", p.CommandLine())
-	if slices.ContainsFunc(added, func(k Package) bool { return !m.Files.Exists(yumCache + k.String() + ".rpm") }) {
-		if err := m.World.Pause(p.Context, downloadTime); err != nil {
-			return err
-		}
+	if err := m.download(p, added, func(k Package) string { return yumCache + k.String() + ".rpm" }); err != nil {
+		return err
 	}
 	if o.Has("downloadonly") {
-		for _, k := range added {
-			if err := m.Files.Put(yumCache+k.String()+".rpm", "", 0o644); err != nil {
-				return err
-			}
-		}
 		p.Linef(`exiting because "Download Only" specified`)
 		return nil
 	}
-	if err := m.World.Pause(p.Context, transactionTime); err != nil {
+	if err := m.unpack(p, t.removed.sorted(), added); err != nil {
 		return err
 	}
-	if err := m.commit(t.removed.sorted(), added, time.Now()); err != nil {
-		return err
-	}
-	m.reloadUnits() // as the packages' scripts do
 	for _, k := range t.removed.sorted() {
 		p.Linef("  Erasing    : %s", k)
 	}

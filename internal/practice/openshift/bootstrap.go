@@ -12,6 +12,7 @@ import (
 
 	certificates "k8s.io/api/certificates/v1beta1"
 
+	"nodelift/internal/practice/fleet"
 	"nodelift/internal/practice/pki"
 	"nodelift/internal/practice/sim"
 )
@@ -23,43 +24,24 @@ const (
 	certificatePoll = 20 * time.Millisecond
 )
 
-// userOf returns whom a kubeconfig on this node proves its holder to be.
-func (n *Node) userOf(kubeconfig string) (pki.Identity, error) {
-	data, err := n.Files.ReadFile(kubeconfig)
-	if err != nil {
-		return pki.Identity{}, err
-	}
-	user, err := pki.CurrentUser(data)
-	if err != nil {
-		return pki.Identity{}, fmt.Errorf("error loading config file %q: %w", kubeconfig, err)
-	}
-	certificate := user.ClientCertificateData
-	if certificate == nil {
-		if certificate, err = n.Files.ReadFile(user.ClientCertificate); err != nil {
-			return pki.Identity{}, fmt.Errorf("unable to read client-cert: %w", err)
-		}
-	}
-	return n.platform.Authority.Verify(certificate, x509.ExtKeyUsageClientAuth)
-}
-
 func (k *kubelet) certificateDir() string {
-	return cmp.Or(k.flags.get("cert-dir"), "/var/lib/kubelet/pki")
+	return cmp.Or(k.flags.Get("cert-dir"), "/var/lib/kubelet/pki")
 }
 
 // clientIdentity loads the kubelet's credentials, first asking the cluster for some if it has none.
 func (k *kubelet) clientIdentity(ctx context.Context) (pki.Identity, error) {
-	kubeconfig, bootstrap := k.flags.get("kubeconfig"), k.flags.get("bootstrap-kubeconfig")
-	user, err := k.userOf(kubeconfig)
+	kubeconfig, bootstrap := k.flags.Get("kubeconfig"), k.flags.Get("bootstrap-kubeconfig")
+	user, err := k.UserOf(kubeconfig)
 	if err == nil {
 		return user, nil
 	} else if bootstrap == "" {
 		return user, fmt.Errorf("invalid kubeconfig: %w", err)
 	}
-	requester, err := k.userOf(bootstrap)
+	requester, err := k.UserOf(bootstrap)
 	if err != nil {
 		return user, fmt.Errorf("unable to load bootstrap kubeconfig: %w", err)
 	}
-	logf(k.process, "I", "bootstrap.go:53", "Using bootstrap kubeconfig to generate TLS client cert, key and kubeconfig file")
+	fleet.Logf(k.process, "I", "bootstrap.go:53", "Using bootstrap kubeconfig to generate TLS client cert, key and kubeconfig file")
 	// The key is kept, and names the request, so that a restart finds the same request again.
 	keyFile := k.certificateDir() + "/kubelet-client.key"
 	key, err := pki.ParseKey([]byte(k.Files.Text(keyFile)))
@@ -69,7 +51,7 @@ func (k *kubelet) clientIdentity(ctx context.Context) (pki.Identity, error) {
 			return user, err
 		}
 	}
-	user = nodeIdentity(k.nodeName())
+	user = fleet.NodeIdentity(k.nodeName())
 	request := Request{Name: fmt.Sprintf("node-csr-%.20x", sha256.Sum256(key.PEM())), Requester: requester, Subject: user}
 	if err := k.obtain(ctx, request, key, currentClientFile); err != nil {
 		return user, fmt.Errorf("cannot create certificate signing request: %w", err)
@@ -79,12 +61,12 @@ func (k *kubelet) clientIdentity(ctx context.Context) (pki.Identity, error) {
 
 // serve gets the certificate that lets the API server reach the kubelet.
 func (k *kubelet) serve(ctx context.Context) {
-	file := cmp.Or(k.flags.get("tls-cert-file"), k.certificateDir()+currentServerFile)
+	file := cmp.Or(k.flags.Get("tls-cert-file"), k.certificateDir()+currentServerFile)
 	_, err := k.platform.Authority.Verify([]byte(k.Files.Text(file)), x509.ExtKeyUsageServerAuth)
-	if err != nil && k.flags.pairs("feature-gates", "=")["RotateKubeletServerCertificate"] == "true" {
-		err = k.obtain(ctx, Request{Requester: nodeIdentity(k.Name), Subject: k.servingIdentity(), Serving: true}, pki.NewKey(), currentServerFile)
+	if err != nil && k.flags.Pairs("feature-gates", "=")["RotateKubeletServerCertificate"] == "true" {
+		err = k.obtain(ctx, Request{Requester: fleet.NodeIdentity(k.Name), Subject: k.servingIdentity(), Serving: true}, pki.NewKey(), currentServerFile)
 	}
-	k.serving.Store(err == nil)
+	k.state.Serving.Store(err == nil)
 }
 
 // obtain files a request and stores the certificate once it is issued.

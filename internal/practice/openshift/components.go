@@ -12,6 +12,8 @@ import (
 	extensions "k8s.io/api/extensions/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"nodelift/internal/practice/fleet"
 )
 
 const configKey = "node-config.yaml"
@@ -96,19 +98,11 @@ func (p *Platform) DeployDaemonSets(release Release) {
 		labels := map[string]string{"app": name}
 		spec := extensions.DaemonSetSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: systemPod(name, release.image("node"))},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: fleet.SystemPod(name, release.image("node"))},
 		}
 		if _, err := p.Store.DaemonSets.Create(&extensions.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec}); err != nil {
 			p.Store.DaemonSets.Edit(namespace, name, func(set *extensions.DaemonSet) { set.Spec = spec })
 		}
-	}
-}
-
-func systemPod(name, image string) corev1.PodSpec {
-	return corev1.PodSpec{
-		HostNetwork: true,
-		Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-		Containers:  []corev1.Container{{Name: name, Image: image}},
 	}
 }
 
@@ -123,7 +117,7 @@ func (r Release) manifest(component string) string {
 			Namespace: metav1.NamespaceSystem, Name: "master-" + component,
 			Labels: map[string]string{"openshift.io/component": component, "openshift.io/control-plane": "true"},
 		},
-		Spec: systemPod(component, image),
+		Spec: fleet.SystemPod(component, image),
 	})
 	if err != nil {
 		panic(fmt.Sprint("a pod does not encode: ", err))

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/yaml"
 
+	"nodelift/internal/practice/fleet"
 	"nodelift/internal/practice/tree"
 )
 
@@ -18,17 +18,7 @@ type nodeConfig struct {
 	NodeName         string
 	MasterKubeConfig string
 	ServingInfo      struct{ CertFile, KeyFile, ClientCA string }
-	KubeletArguments flags
-}
-
-// flags is a kubelet's command line.
-type flags map[string][]string
-
-func (f flags) get(name string) string {
-	if values := f[name]; len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
+	KubeletArguments fleet.Flags
 }
 
 func readNodeConfig(files tree.FS, name string) (config nodeConfig, err error) {
@@ -55,7 +45,7 @@ func kubeletFlags(files tree.FS, release Release, name string) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	all := flags{"allow-privileged": {"true"}, "hostname-override": {config.NodeName}}
+	all := fleet.Flags{"allow-privileged": {"true"}, "hostname-override": {config.NodeName}}
 	if release.Number > swapFlagSince {
 		all["fail-swap-on"] = []string{"false"}
 	}
@@ -81,44 +71,11 @@ func kubeletFlags(files tree.FS, release Release, name string) ([]string, error)
 // swapFlagSince is the minor that brought fail-swap-on, true by default. OpenShift turns it off from the next.
 const swapFlagSince = 8
 
-// knownFlags are the flags of the kubelet that node configurations commonly use.
-var knownFlags = strings.Fields(`
-	address allow-privileged anonymous-auth bootstrap-kubeconfig cert-dir cgroup-driver client-ca-file cloud-config
-	cloud-provider cluster-dns cluster-domain container-runtime container-runtime-endpoint cpu-cfs-quota cpu-manager-policy
-	enable-controller-attach-detach enforce-node-allocatable event-qps eviction-hard eviction-max-pod-grace-period
-	eviction-minimum-reclaim eviction-pressure-transition-period eviction-soft eviction-soft-grace-period
-	experimental-allowed-unsafe-sysctls fail-swap-on feature-gates hostname-override image-gc-high-threshold
-	image-gc-low-threshold image-service-endpoint kube-api-burst kube-api-qps kube-reserved kubeconfig max-pods
-	maximum-dead-containers maximum-dead-containers-per-container minimum-container-ttl-duration node-ip node-labels
-	node-status-update-frequency pod-manifest-path pods-per-core port read-only-port register-with-taints resolv-conf
-	root-dir rotate-certificates runtime-request-timeout serialize-image-pulls system-reserved tls-cert-file
-	tls-cipher-suites tls-min-version tls-private-key-file v volume-plugin-dir`)
-
-func parseFlags(release Release, arguments []string) (flags, error) {
-	parsed := flags{}
-	for _, argument := range arguments {
-		flag, isFlag := strings.CutPrefix(argument, "--")
-		name, value, valued := strings.Cut(flag, "=")
-		switch {
-		case !isFlag:
-			return nil, fmt.Errorf("unknown command: %s", argument)
-		case !slices.Contains(knownFlags, name), name == "fail-swap-on" && release.Number < swapFlagSince:
-			return nil, fmt.Errorf("unknown flag: --%s", name)
-		case !valued:
-			value = "true"
-		}
-		parsed[name] = append(parsed[name], value)
+// ownFlags are the kubelet's flags that later Kubernetes releases, or earlier ones, lack.
+func (r Release) ownFlags() []string {
+	own := []string{"allow-privileged", "cloud-config", "container-runtime", "experimental-allowed-unsafe-sysctls"}
+	if r.Number >= swapFlagSince {
+		own = append(own, "fail-swap-on")
 	}
-	return parsed, nil
-}
-
-// pairs reads a flag of the form a=1,b=2.
-func (f flags) pairs(name, separator string) map[string]string {
-	pairs := map[string]string{}
-	for item := range strings.SplitSeq(strings.Join(f[name], ","), ",") {
-		if key, value, ok := strings.Cut(item, separator); ok {
-			pairs[key] = value
-		}
-	}
-	return pairs
+	return own
 }

@@ -4,10 +4,8 @@ import (
 	"crypto/x509"
 	"embed"
 	"errors"
-	"io/fs"
 	"maps"
 	"net"
-	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -17,8 +15,10 @@ import (
 	clientcmd "k8s.io/client-go/tools/clientcmd/api/v1"
 
 	"nodelift/internal/practice/api"
+	"nodelift/internal/practice/fleet"
 	"nodelift/internal/practice/machine"
 	"nodelift/internal/practice/pki"
+	"nodelift/internal/practice/sim"
 )
 
 const (
@@ -68,20 +68,18 @@ func (s setup) render(name string) string {
 // Admin is the cluster's administrator.
 var Admin = pki.Identity{Name: "system:admin", Groups: []string{api.AdminGroup}}
 
-func nodeIdentity(name string) pki.Identity {
-	return pki.Identity{Name: "system:node:" + name, Groups: []string{"system:nodes"}}
-}
-
 func (n *Node) servingIdentity() pki.Identity {
-	id := nodeIdentity(n.Name)
+	id := fleet.NodeIdentity(n.Name)
 	id.DNSNames, id.IPs = []string{n.Name}, []net.IP{n.IP}
 	return id
 }
 
 // Install sets a machine up as the installer of that release would have left it. A containerized one gets no RPMs of OpenShift.
 func (p *Platform) Install(m *machine.Machine, release Release, group Group, containerized bool) (*Node, error) {
-	n := &Node{Machine: m, platform: p}
-	n.static.byComponent = map[string]*staticPod{}
+	n := &Node{platform: p}
+	n.Host = p.Add(m, fleet.Software{
+		KubeletRoot: volumeDir, Runtime: "docker://" + machine.DockerVersion, RunContainer: n.runContainer, Logs: map[string]*sim.Lines{SyncNamespace: &n.syncLog},
+	})
 	p.nodes.Store(m.Name, n)
 	n.addPrograms()
 	s := n.setup(release)
@@ -91,7 +89,7 @@ func (p *Platform) Install(m *machine.Machine, release Release, group Group, con
 	annotations := map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
 	if release.Bootstraps() {
 		public[nodeConfigFile], err = group.Definition().config(release, "")
-		annotations[checksumAnnotation] = checksum(public[nodeConfigFile])
+		annotations[checksumAnnotation] = fleet.Checksum(public[nodeConfigFile])
 	}
 	packages, isMaster := release.daemons(), group.Role == "master"
 	if !containerized {
@@ -105,7 +103,7 @@ func (p *Platform) Install(m *machine.Machine, release Release, group Group, con
 		packages = append(append(packages, etcdPackage()), release.MasterPackages(p.ServiceType)...)
 		err = errors.Join(err, n.WriteControlPlane(release))
 	}
-	err = errors.Join(err, n.put(public, 0o644), n.put(secret, 0o600), m.Enable(n.Service()), m.Files.MkdirAll(volumeDir),
+	err = errors.Join(err, n.Put(public, 0o644), n.Put(secret, 0o600), m.Files.MkdirAll(volumeDir),
 		m.Preinstall(packages), n.WriteNodeService(release, group.Name()))
 	_, registered := p.Store.Nodes.Create(&corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
@@ -119,7 +117,7 @@ func (p *Platform) Install(m *machine.Machine, release Release, group Group, con
 
 func (n *Node) nodeFiles(s setup) (public, secret map[string]string) {
 	authority := n.platform.Authority
-	client := authority.Credentials(nodeIdentity(n.Name))
+	client := authority.Credentials(fleet.NodeIdentity(n.Name))
 	certificate, key := authority.Issue(n.servingIdentity(), x509.ExtKeyUsageServerAuth)
 	public = map[string]string{
 		nodeConfigFile:          s.render(configKey),
@@ -147,11 +145,4 @@ func (n *Node) nodeFiles(s setup) (public, secret map[string]string) {
 
 func (n *Node) rotatingKubeconfig(dir string) string {
 	return n.platform.Authority.Kubeconfig(apiURL, clientcmd.AuthInfo{ClientCertificate: dir + currentClientFile, ClientKey: dir + currentClientFile})
-}
-
-func (n *Node) put(contents map[string]string, mode fs.FileMode) (err error) {
-	for _, name := range slices.Sorted(maps.Keys(contents)) {
-		err = errors.Join(err, n.Files.Put(name, contents[name], mode))
-	}
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"nodelift/internal/practice/etcd"
 	"nodelift/internal/practice/machine"
 	"nodelift/internal/practice/shell"
 )
@@ -98,7 +97,7 @@ func (r Release) daemons() []machine.Package {
 }
 
 func etcdPackage() machine.Package {
-	const version = etcd.Version
+	const version = etcdVersion
 	return machine.Package{Name: "etcd", Version: version, Release: "1.el7", Repo: machine.BaseRepo, Files: map[string]string{
 		"/usr/bin/etcd":                        shell.Binary("etcd", version),
 		"/usr/lib/systemd/system/etcd.service": "[Unit]\nDescription=Etcd Server\n\n[Service]\nType=notify\nExecStart=/usr/bin/etcd\nRestart=on-failure\n",

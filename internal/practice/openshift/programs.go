@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"nodelift/internal/practice/fleet"
 	"nodelift/internal/practice/shell"
 )
 
@@ -44,7 +45,7 @@ func (n *Node) openshift(p *shell.Process, o shell.Options) error {
 	case command != "start node":
 		return shell.Refusef("unknown command")
 	case release.Bootstraps():
-		return fatalf(p, "start_node.go:164", "the node is no longer started by this command; run hyperkube kubelet")
+		return fleet.Fatalf(p, "start_node.go:164", "the node is no longer started by this command; run hyperkube kubelet")
 	}
 	return n.startNode(p, release, o.Get("config", ""))
 }
@@ -64,7 +65,7 @@ func (n *Node) runImage(p *shell.Process, image string) error {
 func (n *Node) startNode(p *shell.Process, release Release, config string) error {
 	flags, err := kubeletFlags(p.FS, release, config)
 	if err != nil {
-		return fatalf(p, "start_node.go:159", "%v", err)
+		return fleet.Fatalf(p, "start_node.go:159", "%v", err)
 	}
 	return n.runKubelet(p, release, flags)
 }

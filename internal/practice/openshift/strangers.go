@@ -3,6 +3,7 @@ package openshift
 import (
 	"net"
 
+	"nodelift/internal/practice/fleet"
 	"nodelift/internal/practice/pki"
 )
 
@@ -15,11 +16,11 @@ func (n *Node) forge(genuine Request) error {
 	case 0:
 		forged.Requester = pki.Identity{Name: "developer"}
 	case 1:
-		forged.Requester = nodeIdentity("intruder.practice.test")
+		forged.Requester = fleet.NodeIdentity("intruder.practice.test")
 	case 2:
 		forged.Subject.Groups = []string{"system:nodes", "system:masters"}
 	case 3:
-		forged.Subject = nodeIdentity(n.Name + ".intruder.test")
+		forged.Subject = fleet.NodeIdentity(n.Name + ".intruder.test")
 	case 4:
 		forged.Serving, forged.Subject.DNSNames, forged.Subject.IPs = true, []string{n.Name, APIHost}, []net.IP{n.IP, net.IPv4(192, 0, 2, 66)}
 	}

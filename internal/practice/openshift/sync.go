@@ -2,7 +2,6 @@ package openshift
 
 import (
 	"context"
-	"crypto/md5"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"nodelift/internal/practice/fleet"
 	"nodelift/internal/practice/machine"
 	"nodelift/internal/practice/sim"
 )
@@ -27,13 +27,11 @@ const (
 	retriesPerCycle  = 12
 )
 
-func checksum(content string) string { return fmt.Sprintf("%x", md5.Sum([]byte(content))) }
-
 // runSyncPod keeps node-config.yaml equal to the ConfigMap of the node's group, until the world ends.
 // It runs under docker, so it does not care whether the kubelet is up.
 func (n *Node) runSyncPod() {
 	ctx, retry := n.World.Context(), n.World.Period(syncRetry, syncRetryPerHost)
-	remembered := checksum(n.Files.Text(nodeConfigFile))
+	remembered := fleet.Checksum(n.Files.Text(nodeConfigFile))
 	for wait := time.Duration(0); sim.Sleep(ctx, wait) == nil; {
 		if _, err := n.platform.Store.DaemonSets.Get(SyncNamespace, "sync"); err != nil {
 			wait = retry
@@ -60,7 +58,7 @@ func (n *Node) sync(ctx context.Context, remembered *string) error {
 	if override := strings.TrimSpace(n.Files.Text(nameOverrideFile)); override != "" {
 		content += "nodeName: " + override + "\n"
 	}
-	sum := checksum(content)
+	sum := fleet.Checksum(content)
 	if sum != *remembered || !n.Files.Exists(nodeConfigFile) {
 		if err := n.deliver(ctx, content); err != nil {
 			*remembered = ""
@@ -73,7 +71,7 @@ func (n *Node) sync(ctx context.Context, remembered *string) error {
 }
 
 func (n *Node) extract(name string) (string, error) {
-	if _, err := n.userOf(nodeKubeconfig); err != nil {
+	if _, err := n.UserOf(nodeKubeconfig); err != nil {
 		return "", err
 	}
 	if n.SyncBlocked.Load() {
@@ -96,7 +94,7 @@ func (n *Node) LeaveAnnotation(group Group, coming bool) {
 	if configMap, err := n.platform.Store.ConfigMaps.Get(SyncNamespace, group.Name()); err == nil && coming {
 		content = configMap.Data[configKey]
 	}
-	n.annotate(checksum(content))
+	n.annotate(fleet.Checksum(content))
 }
 
 func (n *Node) annotate(sum string) {
@@ -118,17 +116,17 @@ func (n *Node) deliver(ctx context.Context, content string) error {
 	if err != nil {
 		return err
 	}
-	labels := config.KubeletArguments.pairs("node-labels", "=")
+	labels := config.KubeletArguments.Pairs("node-labels", "=")
 	n.syncLog.Addf("info: Applying node labels %s", strings.Join(config.KubeletArguments["node-labels"], " "))
 	n.platform.Store.Nodes.Edit("", n.Name, func(node *corev1.Node) {
 		for name, value := range labels {
 			metav1.SetMetaDataLabel(&node.ObjectMeta, name, value)
 		}
 	})
-	running := n.kubelet.Load()
-	if running == nil || !running.release.Bootstraps() {
+	running := n.Kubelet()
+	if running == nil || !n.kubeletBootstraps.Load() {
 		return errors.New("unable to restart Kubelet")
 	}
-	running.kill(errKilledBySync)
+	running.Kill("the sync pod killed the kubelet")
 	return nil
 }

@@ -25,7 +25,7 @@ func (n *Node) Containerized(release Release) bool {
 func (n *Node) WriteNodeService(release Release, group string) error {
 	s := n.setup(release)
 	s.GroupName, s.Container = group, n.Containerized(release)
-	err := n.put(map[string]string{n.sysconfig(): s.render("sysconfig"), unitFile(n.Service()): s.render("node.service")}, 0o644)
+	err := n.Put(map[string]string{n.sysconfig(): s.render("sysconfig"), unitFile(n.Service()): s.render("node.service")}, 0o644)
 	if release.Bootstraps() && !s.Container {
 		err = errors.Join(err, n.Files.WriteFile("/usr/local/bin/openshift-node", s.render("openshift-node.sh"), 0o500))
 	}
@@ -52,12 +52,12 @@ func (n *Node) WriteControlPlane(release Release) error {
 		files[unitFile(unit)] = s.render("master.service")
 	}
 	if !release.Bootstraps() {
-		return n.put(files, 0o644)
+		return n.Put(files, 0o644)
 	}
 	for component, file := range manifests {
 		files[path.Join(manifestDir, file)] = release.manifest(component)
 	}
-	return errors.Join(n.put(files, 0o600), n.Files.WriteFile("/usr/local/bin/master-restart", shell.Binary("master-restart", release.Version), 0o500))
+	return errors.Join(n.Put(files, 0o600), n.Files.WriteFile("/usr/local/bin/master-restart", shell.Binary("master-restart", release.Version), 0o500))
 }
 
 // Converted reports whether the node has been set up to bootstrap.
@@ -89,7 +89,7 @@ func (n *Node) Convert(nameOverride string) error {
 	if nameOverride != "" {
 		files[nameOverrideFile] = nameOverride
 	}
-	return errors.Join(n.put(files, 0o600), n.Files.Remove(nodeConfigFile, false))
+	return errors.Join(n.Put(files, 0o600), n.Files.Remove(nodeConfigFile, false))
 }
 
 // ApproveRequests approves the certificate requests that the node's kubelet has made.
@@ -106,6 +106,6 @@ func (n *Node) ApproveRequests() {
 
 // Synced reports whether the kubelet runs on a node-config.yaml, and can be reached.
 func (n *Node) Synced() bool {
-	k := n.platform.kubeletOf(n.Name)
-	return k != nil && !k.provisional && k.serving.Load()
+	k := n.platform.KubeletOf(n.Name)
+	return k != nil && !k.Provisional && k.Serving.Load()
 }

@@ -148,7 +148,7 @@ func (r *run) startStaticPods(n *openshift.Node) error {
 	if err := r.retire(n, nil); err != nil {
 		return err
 	}
-	err := r.sh(n.Name, "if rpm -q %[1]s-master; then systemctl stop etcd; yum remove -y %[1]s-master; fi", r.ServiceType)
+	err := r.sh(n.Name, "if rpm -q %[1]s-master; then systemctl disable --now etcd; yum remove -y %[1]s-master; fi", r.ServiceType)
 	if err = errors.Join(err, n.WriteControlPlane(r.target)); err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (p *Process) launchWithVariables(args []string) error {
 
 // setsid puts a command beyond the reach of whatever ends its caller, and of job control.
 func setsid(p *Process) error {
-	p.Context, p.Terminal = p.shell.world.Context(), NoTerminal
+	p.Context, p.Terminal = p.shell.Uptime(), NoTerminal
 	return nohup(p)
 }
 

@@ -105,7 +105,7 @@ func expandDirectives(format string, values map[string]any) (text string, err er
 	return text, err
 }
 
-var stat = WithOptions("c|format= L|dereference", 1, func(p *Process, o Options) error {
+var stat = WithOptions("c|format= L|dereference f|file-system", 1, func(p *Process, o Options) error {
 	if !o.Has("c") {
 		return Refusef("no format")
 	}
@@ -113,6 +113,9 @@ var stat = WithOptions("c|format= L|dereference", 1, func(p *Process, o Options)
 		info, err := p.FS.Stat(name, o.Has("L"))
 		if err != nil {
 			return err
+		}
+		if o.Has("f") {
+			return p.fileSystemType(name, o.Get("c", ""))
 		}
 		resolved, _ := p.FS.Resolve(name) // a dangling link counts as root's
 		owner, id := identity(!tree.OwnedByLogin(resolved))
@@ -126,6 +129,19 @@ var stat = WithOptions("c|format= L|dereference", 1, func(p *Process, o Options)
 		return err
 	})
 })
+
+// fileSystemType knows the cgroup hierarchy alone, which is unified where it lists its controllers at the top.
+func (p *Process) fileSystemType(name, format string) error {
+	switch {
+	case name != "/sys/fs/cgroup" || format != "%T":
+		return Refusef("anything but the type of the cgroup file system")
+	case p.FS.Exists(name + "/cgroup.controllers"):
+		p.Linef("cgroup2fs")
+	default:
+		p.Linef("tmpfs")
+	}
+	return nil
+}
 
 func fileType(info fs.FileInfo) string {
 	switch {

@@ -70,8 +70,7 @@ func (p *Process) become(root bool) {
 	p.FS.Root = root
 	p.Env = map[string]string{"USER": tree.Login, "HOME": "/home/" + tree.Login, "PATH": "/usr/local/bin:/usr/bin"}
 	if root {
-		// As with RHEL's secure_path, /usr/local/bin is missing.
-		p.Env = map[string]string{"USER": "root", "HOME": "/root", "PATH": "/sbin:/bin:/usr/sbin:/usr/bin"}
+		p.Env = map[string]string{"USER": "root", "HOME": "/root", "PATH": p.shell.SecurePath}
 	}
 }
 

@@ -22,12 +22,40 @@ type Program func(*Process) error
 
 // Shell is the userland of one host.
 type Shell struct {
+	// SecurePath is the PATH that sudo gives. Set it before anything runs.
+	SecurePath string
+
 	world    *sim.World
 	host     string
 	files    tree.FS
 	system   map[string]Program
 	packaged map[string]Program
 	locks    sync.Map // resolved path → chan struct{} of capacity 1
+
+	mu     sync.Mutex // guards the next two
+	uptime context.Context
+	halt   context.CancelFunc
+}
+
+// Uptime ends when the host next goes down. Whatever runs on the host runs within it.
+func (s *Shell) Uptime() context.Context {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.uptime
+}
+
+// Halt ends all that runs on the host, and whatever starts there before PowerOn.
+func (s *Shell) Halt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.halt()
+}
+
+// PowerOn begins a new Uptime.
+func (s *Shell) PowerOn() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.uptime, s.halt = context.WithCancel(s.world.Context())
 }
 
 // New returns a shell with the common utilities.
@@ -39,9 +67,10 @@ func New(world *sim.World, host string, files tree.FS) *Shell {
 		"chmod": chmod, "chown": chown, "ls": ls, "readlink": readlink, "stat": stat, "sync": syncFiles,
 		"dirname": pathPart(path.Dir), "basename": pathPart(path.Base),
 		"cat": cat, "base64": base64Code, "sha256sum": sha256sum, "md5sum": md5sum,
-		"head": head, "tail": tail, "grep": grep, "wc": wc,
+		"head": head, "tail": tail, "grep": grep, "wc": wc, "sed": sed,
 		"sleep": sleep, "id": id, "date": date,
 	}
+	s.PowerOn()
 	return s
 }
 

@@ -104,7 +104,7 @@ var wc = WithOptions("l c", 0, func(p *Process, o Options) error {
 	})
 })
 
-var grep = WithOptions("q s v i x c h E F e=", 0, func(p *Process, o Options) error {
+var grep = WithOptions("q s v i x c h l E F e=", 0, func(p *Process, o Options) error {
 	patterns, names := o.All("e"), o.Operands
 	if len(patterns) == 0 {
 		if len(names) == 0 {
@@ -130,8 +130,11 @@ var grep = WithOptions("q s v i x c h E F e=", 0, func(p *Process, o Options) er
 		if o.Has("c") {
 			selected = []string{fmt.Sprint(len(selected))}
 		}
+		if o.Has("l") && len(selected) > 0 {
+			selected = []string{name}
+		}
 		for _, line := range selected {
-			if len(names) > 1 && !o.Has("h") {
+			if len(names) > 1 && !o.Has("h") && !o.Has("l") {
 				line = name + ":" + line
 			}
 			if !o.Has("q") {

@@ -95,12 +95,13 @@ func (s *Server) accept(listener net.Listener) {
 
 func (s *Server) serve(conn net.Conn) {
 	defer conn.Close()
-	defer context.AfterFunc(s.world.Context(), func() { conn.Close() })()
 	s.connections.Store(conn, nil)
 	defer s.connections.Delete(conn)
-	if s.unreachable.Load() {
+	uptime := s.config.Shell.Uptime()
+	if s.unreachable.Load() || uptime.Err() != nil {
 		return
 	}
+	defer context.AfterFunc(uptime, func() { conn.Close() })()
 	_, channels, requests, err := ssh.NewServerConn(conn, s.protocol)
 	if err != nil {
 		return
@@ -138,8 +139,9 @@ func (s *Server) session(conn net.Conn, offer ssh.NewChannel) {
 			continue
 		}
 		go ssh.DiscardRequests(requests)
+		uptime := s.config.Shell.Uptime()
 		status, dropped := s.run(exec.Command, channel)
-		if dropped {
+		if dropped || uptime.Err() != nil {
 			conn.Close()
 			return
 		}
@@ -151,7 +153,7 @@ func (s *Server) session(conn net.Conn, offer ssh.NewChannel) {
 // run holds a command's output back if a hook is to see it end first.
 func (s *Server) run(command string, channel ssh.Channel) (status int, dropped bool) {
 	script := func(stdout, stderr io.Writer) int {
-		return shell.Status(s.config.Shell.Session(s.world.Context(), false, channel, stdout, stderr).Script(command))
+		return shell.Status(s.config.Shell.Session(s.config.Shell.Uptime(), false, channel, stdout, stderr).Script(command))
 	}
 	hook := s.world.Hook()
 	if hook == nil {

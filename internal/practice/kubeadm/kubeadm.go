@@ -1,0 +1,192 @@
+// Package kubeadm simulates the software of a cluster that kubeadm built: the kubelet,
+// the control plane's static pods, and kubeadm itself.
+package kubeadm
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	extensions "k8s.io/api/extensions/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"nodelift/internal/practice/api"
+	"nodelift/internal/practice/fleet"
+	"nodelift/internal/practice/pki"
+)
+
+// Where the API is, as seen from inside the cluster.
+const (
+	APIHost = "api.practice.test"
+	APIPort = 6443
+)
+
+// The components, by the names of their images.
+const (
+	etcd              = "etcd"
+	apiServer         = "kube-apiserver"
+	controllerManager = "kube-controller-manager"
+	scheduler         = "kube-scheduler"
+	proxy             = "kube-proxy"
+)
+
+var apiURL = fmt.Sprintf("https://%s:%d", APIHost, APIPort)
+
+// Admin is the cluster's administrator.
+var Admin = pki.Identity{Name: "kubernetes-admin", Groups: []string{api.KubeadmAdminGroup}}
+
+// Platform is what the hosts of one cluster share.
+type Platform struct {
+	*fleet.Fleet
+	// RPM gives the hosts dnf's repositories in place of apt's.
+	RPM bool
+
+	nodes sync.Map // name → *Node
+}
+
+// Node is a machine with Kubernetes, etcd or both on it.
+type Node struct {
+	*fleet.Host
+	platform *Platform
+
+	// booted is set once the host has come up for the first time, which takes no time.
+	booted atomic.Bool
+	// apiMinor is that of the API server that ran here last.
+	apiMinor atomic.Int32
+	// etcdGivenUp says that a test has stopped the member.
+	etcdGivenUp atomic.Bool
+}
+
+// Node returns a host by name, or nil.
+func (p *Platform) Node(name string) *Node {
+	found, _ := p.nodes.Load(name)
+	node, _ := found.(*Node)
+	return node
+}
+
+func (n *Node) isControlPlane() bool { return slices.Contains(n.platform.Masters, n.Name) }
+
+func (p *Platform) stacked() bool { return slices.Equal(p.Masters, p.EtcdMembers) }
+
+// clusterConfiguration is what kubeadm keeps of a cluster, and rebuilds the manifests from.
+type clusterConfiguration struct {
+	metav1.TypeMeta
+	KubernetesVersion    string    `json:"kubernetesVersion"`
+	ImageRepository      string    `json:"imageRepository"`
+	ControlPlaneEndpoint string    `json:"controlPlaneEndpoint"`
+	CertificatesDir      string    `json:"certificatesDir"`
+	APIServer            component `json:"apiServer"`
+	ControllerManager    component `json:"controllerManager"`
+	Scheduler            component `json:"scheduler"`
+	Etcd                 struct {
+		Local    *localEtcd    `json:"local,omitempty"`
+		External *externalEtcd `json:"external,omitempty"`
+	} `json:"etcd"`
+}
+
+type component struct {
+	ExtraArgs []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"extraArgs,omitempty"`
+}
+
+type localEtcd struct {
+	DataDir string `json:"dataDir"`
+}
+
+type externalEtcd struct {
+	Endpoints []string `json:"endpoints"`
+	CAFile    string   `json:"caFile"`
+	CertFile  string   `json:"certFile"`
+	KeyFile   string   `json:"keyFile"`
+}
+
+// entry is a key of a ConfigMap in kube-system.
+type entry struct{ configMap, key string }
+
+var (
+	clusterEntry = entry{"kubeadm-config", "ClusterConfiguration"}
+	kubeletEntry = entry{"kubelet-config", "kubelet"}
+)
+
+func (p *Platform) read(e entry) (string, error) {
+	configMap, err := p.Store.ConfigMaps.Get(metav1.NamespaceSystem, e.configMap)
+	if err == nil && p.APIAddress() == "" {
+		err = fmt.Errorf("Get %q: dial tcp: connect: connection refused", apiURL) //nolint:staticcheck // net/http's own words
+	}
+	if err != nil {
+		return "", fmt.Errorf("unable to fetch the %s ConfigMap: failed to get config map: %w", e.configMap, err)
+	}
+	return configMap.Data[e.key], nil
+}
+
+func (p *Platform) write(e entry, text string) {
+	data := map[string]string{e.key: text}
+	if _, err := p.Store.ConfigMaps.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: e.configMap}, Data: data}); err != nil {
+		p.Store.ConfigMaps.Edit(metav1.NamespaceSystem, e.configMap, func(configMap *corev1.ConfigMap) { configMap.Data = data })
+	}
+}
+
+func (p *Platform) readCluster() (config clusterConfiguration, err error) {
+	text, err := p.read(clusterEntry)
+	if err != nil {
+		return config, err
+	}
+	return config, yaml.Unmarshal([]byte(text), &config)
+}
+
+func encode(value any) string {
+	text, err := yaml.Marshal(value)
+	if err != nil {
+		panic(err) // the types are ours
+	}
+	return string(text)
+}
+
+func (p *Platform) initialConfiguration(release Release) clusterConfiguration {
+	config := clusterConfiguration{
+		TypeMeta:          metav1.TypeMeta{APIVersion: "kubeadm.k8s.io/v1beta4", Kind: "ClusterConfiguration"},
+		KubernetesVersion: release.String(), ImageRepository: Registry, ControlPlaneEndpoint: fmt.Sprint(APIHost, ":", APIPort), CertificatesDir: pkiDir,
+	}
+	if p.stacked() {
+		config.Etcd.Local = &localEtcd{DataDir: "/var/lib/etcd"}
+		return config
+	}
+	config.Etcd.External = &externalEtcd{CAFile: pkiDir + "/etcd/ca.crt", CertFile: pkiDir + "/apiserver-etcd-client.crt", KeyFile: pkiDir + "/apiserver-etcd-client.key"}
+	for _, member := range p.EtcdMembers {
+		config.Etcd.External.Endpoints = append(config.Etcd.External.Endpoints, "https://"+member+":2379")
+	}
+	return config
+}
+
+// Init puts into the API what kubeadm init does, CoreDNS apart.
+func (p *Platform) Init(release Release) error {
+	p.write(clusterEntry, encode(p.initialConfiguration(release)))
+	p.write(kubeletEntry, stockKubeletConfig)
+	labels := map[string]string{"k8s-app": proxy}
+	_, err := p.Store.DaemonSets.Create(&extensions.DaemonSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: proxy},
+		Spec: extensions.DaemonSetSpec{
+			Selector:       &metav1.LabelSelector{MatchLabels: labels},
+			Template:       corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: fleet.SystemPod(proxy, release.image(Registry, proxy))},
+			UpdateStrategy: extensions.DaemonSetUpdateStrategy{Type: extensions.RollingUpdateDaemonSetStrategyType},
+		},
+	})
+	return err
+}
+
+// upgradeProxy waits for the last control plane, as kubeadm does, and reports whether this was it.
+func (p *Platform) upgradeProxy(config clusterConfiguration, release Release) (bool, error) {
+	if slices.ContainsFunc(p.Masters, func(name string) bool { return p.Node(name).manifestTag(apiServer) != release.String() }) {
+		return false, nil
+	}
+	_, err := p.Store.DaemonSets.Update(metav1.NamespaceSystem, proxy, func(set *extensions.DaemonSet) error {
+		set.Spec.Template.Spec.Containers[0].Image = release.image(config.ImageRepository, proxy)
+		return nil
+	})
+	return true, err
+}

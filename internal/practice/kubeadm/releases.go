@@ -1,0 +1,169 @@
+package kubeadm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"nodelift/internal/practice/machine"
+	"nodelift/internal/practice/shell"
+)
+
+// Registry serves every image of the releases.
+const Registry = "registry.practice.test/k8s"
+
+// minor is what the patches of one Kubernetes minor share.
+type minor struct {
+	Minor                int
+	patches              []int
+	etcd, coreDNS, pause string
+}
+
+var minors = []minor{
+	{33, []int{4, 5, 7}, "3.5.21", "1.12.0", "3.10"},
+	{34, []int{1, 2, 3}, "3.6.5", "1.12.1", "3.10.1"},
+	{35, []int{0, 1, 2}, "3.6.6", "1.13.1", "3.10.1"},
+	{36, []int{0, 1, 2}, "3.6.8", "1.14.2", "3.10.2"},
+}
+
+// sandboxFlagGone is the minor whose kubelet has no --pod-infra-container-image, and whose kubeadm takes it out.
+const sandboxFlagGone = 35
+
+// Release is one version of Kubernetes.
+type Release struct {
+	minor
+	Patch int
+}
+
+func releases() (all []Release) {
+	for _, m := range minors {
+		for _, patch := range m.patches {
+			all = append(all, Release{m, patch})
+		}
+	}
+	return all
+}
+
+// FindRelease takes an exact version, with or without its v, or a minor, which stands for its first patch.
+func FindRelease(text string) (Release, bool) {
+	all := releases()
+	i := slices.IndexFunc(all, func(r Release) bool {
+		return strings.HasPrefix(r.String()+".", "v"+strings.TrimPrefix(text, "v")+".") && strings.Contains(text, ".")
+	})
+	if i < 0 {
+		return Release{}, false
+	}
+	return all[i], true
+}
+
+func releaseOf(p *shell.Process) (Release, error) {
+	release, known := FindRelease(p.Version)
+	if !known {
+		return release, shell.Refusef("unknown version %s", p.Version)
+	}
+	return release, nil
+}
+
+func tagOf(image string) string { return image[strings.LastIndex(image, ":")+1:] }
+
+func (r Release) String() string { return "v" + r.number() }
+func (r Release) number() string { return fmt.Sprintf("1.%d.%d", r.Minor, r.Patch) }
+
+func (r Release) info() version.Info {
+	return version.Info{Major: "1", Minor: fmt.Sprint(r.Minor), GitVersion: r.String(), Platform: "linux/amd64"}
+}
+
+// image is where a component of this release is in a repository.
+func (r Release) image(repository, component string) string {
+	tag, own := map[string]string{etcd: r.etcd + "-0", "coredns": "v" + r.coreDNS, "pause": r.pause}[component]
+	if !own {
+		tag = r.String()
+	}
+	return repository + "/" + component + ":" + tag
+}
+
+func (r Release) images(repository string, withEtcd bool) (images []string) {
+	for _, component := range []string{apiServer, controllerManager, scheduler, proxy, "coredns", "pause", etcd} {
+		if component != etcd || withEtcd {
+			images = append(images, r.image(repository, component))
+		}
+	}
+	return images
+}
+
+// Published reports whether an image can be pulled. The cluster has no way to any other registry than its own.
+func Published(image string) bool {
+	return slices.ContainsFunc(releases(), func(r Release) bool { return slices.Contains(r.images(Registry, true), image) })
+}
+
+// repository is laid out as pkgs.k8s.io is. The format is deb or rpm.
+func (r Release) repository(format string) string {
+	return fmt.Sprintf("%s/core:/stable:/v1.%d/%s", machine.Mirror, r.Minor, format)
+}
+
+const kubeletUnit = `[Unit]
+Description=kubelet: The Kubernetes Node Agent
+
+[Service]
+ExecStart=/usr/bin/kubelet
+Restart=always
+RestartSec=10
+
+[Install]
+WantedBy=multi-user.target
+`
+
+const kubeletDropIn = `[Service]
+Environment="KUBELET_KUBECONFIG_ARGS=--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=` + kubeletKubeconfig + `"
+Environment="KUBELET_CONFIG_ARGS=--config=` + kubeletConfigFile + `"
+EnvironmentFile=-` + kubeletFlagsFile + `
+EnvironmentFile=-%s
+ExecStart=
+ExecStart=/usr/bin/kubelet $KUBELET_KUBECONFIG_ARGS $KUBELET_CONFIG_ARGS $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS
+`
+
+// programs are the three that every node has, each in a package of its name.
+var programs = []string{"kubeadm", "kubectl", "kubelet"}
+
+func (r Release) packages(rpm bool) (all []machine.Package) {
+	format, build, extraArgs := "deb", "1.1", "/etc/default/kubelet"
+	if rpm {
+		format, build, extraArgs = "rpm", "150500.1.1", "/etc/sysconfig/kubelet"
+	}
+	for _, name := range programs {
+		k := machine.Package{
+			Name: name, Version: r.number(), Release: build, Repo: r.repository(format),
+			Files: map[string]string{"/usr/bin/" + name: shell.Binary(name, r.number())},
+		}
+		switch name {
+		case "kubeadm":
+			k.Files["/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf"] = fmt.Sprintf(kubeletDropIn, extraArgs)
+		case "kubelet":
+			k.Files["/usr/lib/systemd/system/kubelet.service"], k.Config = kubeletUnit, map[string]string{extraArgs: "KUBELET_EXTRA_ARGS=\n"}
+		}
+		all = append(all, k)
+	}
+	return all
+}
+
+const containerdVersion = "2.1.4"
+
+func containerdPackage(rpm bool) machine.Package {
+	file, unit := machine.Daemon("containerd")
+	k := machine.Package{Name: "containerd", Version: containerdVersion, Release: "1", Repo: machine.DebianRepo, Files: map[string]string{file: unit}}
+	if rpm {
+		k.Repo = machine.BaseRepo
+	}
+	return k
+}
+
+// Catalog returns every package of every release, as RPMs or as debs.
+func Catalog(rpm bool) []machine.Package {
+	all := append(machine.KernelUpdates(), containerdPackage(rpm))
+	for _, r := range releases() {
+		all = append(all, r.packages(rpm)...)
+	}
+	return all
+}

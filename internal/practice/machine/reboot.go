@@ -1,0 +1,118 @@
+package machine
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"nodelift/internal/practice/shell"
+	"nodelift/internal/practice/sim"
+)
+
+const (
+	// For shutdownTime after a reboot is asked for, the host still answers, with its old boot id.
+	shutdownTime = 400 * time.Millisecond
+	downTime     = 1500 * time.Millisecond
+
+	// rebootRequired is what Debian's packages leave when they need one.
+	rebootRequired = "/var/run/reboot-required"
+)
+
+// KernelUpdates returns a newer kernel for each distribution. Installing it calls for a reboot.
+func KernelUpdates() []Package {
+	return []Package{
+		{Name: "linux-image-amd64", Version: "6.1.158", Release: "1", Repo: DebianRepo, PostInstall: []string{"touch", rebootRequired}},
+		{Name: "kernel", Version: "5.14.0", Release: "611.el9", Repo: BaseRepo},
+	}
+}
+
+// UpdateKernel installs the distribution's newer kernel, without that counting among the changes.
+func (m *Machine) UpdateKernel() error {
+	m.packageLock.Lock()
+	defer m.packageLock.Unlock()
+	debian := m.Files.Exists(aptSources)
+	return m.commit(nil, slices.DeleteFunc(KernelUpdates(), func(k Package) bool { return (k.Repo == DebianRepo) != debian }), time.Now())
+}
+
+func (m *Machine) needsRestarting(p *shell.Process, o shell.Options) error {
+	if !o.Has("r") {
+		return shell.Refusef("anything but -r")
+	}
+	if m.installed()["kernel"].installed > m.Booted().Unix() {
+		p.Linef("Core libraries or services have been updated since boot-up:\n  * kernel\n\nReboot is required to fully utilize these updates.")
+		return shell.Exit(1)
+	}
+	p.Linef("No core libraries or services have been updated since boot-up.\nReboot should not be necessary.")
+	return nil
+}
+
+// Reboot returns at once, and the machine goes down shortly after.
+func (m *Machine) Reboot() {
+	if m.rebooting.Swap(true) {
+		return
+	}
+	m.World.Go(func() {
+		if err := m.reboot(); err != nil && !m.World.Ended() {
+			m.World.Violationf(m.Name, "did not come back from its reboot: %v", err)
+		}
+	})
+}
+
+func (m *Machine) reboot() error {
+	ctx := m.World.Context()
+	if err := m.World.Pause(ctx, shutdownTime); err != nil {
+		return err
+	}
+	m.Shell.Halt()
+	m.mu.Lock()
+	for _, u := range slices.Collect(maps.Values(m.units)) {
+		_ = m.await(ctx, u, func() bool { return u.cancel == nil }) // the pause below sees the world's end too
+		u.started, u.lastPID, u.result = time.Time{}, 0, "success"
+		u.enter("inactive", "dead")
+	}
+	m.mu.Unlock()
+	if err := m.World.Pause(ctx, downTime); err != nil {
+		return err
+	}
+	m.booted.Store(new(time.Now()))
+	m.reloadUnits()
+	err := errors.Join(m.Files.Remove("/run", true), m.Files.MkdirAll("/run"), m.Replace(bootIDFile, sim.UUID()+"\n"), m.setSwaps(nil), m.addSwaps(m.bootSwaps()...))
+	m.rebooting.Store(false)
+	m.Shell.PowerOn()
+	// Units have no order here, so a container runtime goes first, and the others fail until what they need is up.
+	units := m.enabledUnits()
+	for _, runtimes := range []bool{true, false} {
+		for _, name := range units {
+			if path.Ext(name) == ".service" && runtimes == (name == "containerd.service" || name == "docker.service") {
+				_ = m.start(ctx, name, runtimes) // a unit that is masked or gone does not stop a boot
+			}
+		}
+	}
+	return err
+}
+
+// systemdRun runs a command apart from its caller, at once or after --on-active.
+func (m *Machine) systemdRun(p *shell.Process, o shell.Options) error {
+	delay, err := time.ParseDuration(strings.TrimSuffix(o.Get("on-active", "0"), "s") + "s")
+	if err != nil {
+		return shell.Refusef("a time that is not in seconds")
+	}
+	if !p.FS.Root {
+		return p.Failf(1, "Failed to start transient service unit: Interactive authentication required.")
+	}
+	service := m.Shell.Session(m.Shell.Uptime(), true, nil, io.Discard, io.Discard)
+	m.World.Go(func() {
+		if m.World.Pause(service.Context, delay/timeScale) == nil {
+			_ = service.Run(o.Operands...) // nobody waits for its outcome
+		}
+	})
+	if o.Has("q") {
+		return nil
+	}
+	_, err = io.WriteString(p.Stderr, "Running as unit: "+unitName(o.Get("u", "run-r"+sim.UUID()[:8]))+"\n")
+	return err
+}
