@@ -67,7 +67,6 @@ func New(world *sim.World, dir string, spec Spec) (*Machine, error) {
 		"journalctl":  shell.WithOptions("u|unit= no-pager q|quiet o|output= n|lines= since=", 0, m.journalctl),
 		"swapoff":     shell.WithOptions("a|all", 0, m.swapoff),
 		"swapon":      shell.WithOptions("a|all s|summary", 0, m.swapon),
-		"mkswap":      shell.WithOptions("q|quiet", 1, mkswap),
 		"hostname":    shell.WithOptions("f|fqdn s|short I|all-ip-addresses", 0, m.hostname),
 		"uname":       shell.WithOptions("s n r m", 0, m.uname),
 		"df":          shell.WithOptions("P k i", 1, df),

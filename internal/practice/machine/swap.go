@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"nodelift/internal/practice/shell"
-	"nodelift/internal/practice/tree"
 )
 
 const (
@@ -114,9 +113,6 @@ func (m *Machine) addSwaps(devices ...string) error {
 	}
 	return m.setSwaps(lines)
 }
-
-// mkswap only checks its operand: any file will do as swap here.
-func mkswap(p *shell.Process, o shell.Options) error { return p.FS.Access(o.Operands[0], tree.Write) }
 
 func swapUnitName(device string) string {
 	return strings.NewReplacer("-", `\x2d`, "/", "-").Replace(strings.TrimPrefix(device, "/")) + ".swap"
