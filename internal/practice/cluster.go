@@ -17,6 +17,7 @@ import (
 	"nodelift/internal/practice/fleet"
 	"nodelift/internal/practice/machine"
 	"nodelift/internal/practice/pki"
+	"nodelift/internal/practice/playbook"
 	"nodelift/internal/practice/sim"
 )
 
@@ -46,6 +47,7 @@ type Cluster struct {
 	store       *api.Store
 	controllers *control.Manager
 	apiAddress  string
+	vendor      *playbook.Vendor
 	// openshift is nil in any other kind of cluster.
 	openshift *openshiftSite
 	hosts     []*host
@@ -126,6 +128,7 @@ func (c *Cluster) startAPI() (spec machine.Spec, err error) {
 		Masters: c.Hosts(master), EtcdMembers: c.Hosts(master),
 	}
 	f.Watch()
+	c.vendor = &playbook.Vendor{World: c.world, Inventory: func() ([]byte, error) { return os.ReadFile(c.Inventory()) }}
 	c.fleet, c.controllers = f, &control.Manager{World: c.world, Store: c.store, Authority: f.Authority, KubeletUp: f.KubeletUp, Leader: f.Leader}
 	if spec, err = c.site.prepare(f); err != nil {
 		return spec, err

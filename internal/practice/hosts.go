@@ -76,3 +76,5 @@ func (c *Cluster) buildHost(h *host, spec machine.Spec, random *rand.Rand) (err 
 	}
 	return c.site.build(h, random)
 }
+
+func (c *Cluster) playbookHost() *host { return c.hosts[c.scenario.LoadBalancers] }

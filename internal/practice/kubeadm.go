@@ -13,6 +13,7 @@ import (
 	"nodelift/internal/practice/kubeadm"
 	"nodelift/internal/practice/machine"
 	"nodelift/internal/practice/pki"
+	"nodelift/internal/practice/playbook"
 )
 
 const zones = 3
@@ -44,22 +45,33 @@ func (k *kubeadmSite) prepare(f *fleet.Fleet) (machine.Spec, error) {
 	if k.scenario.ExternalEtcd > 0 {
 		f.EtcdMembers = k.Hosts(member)
 	}
-	k.platform = &kubeadm.Platform{Fleet: f}
-	return machine.Spec{OS: machine.Debian(), Catalog: kubeadm.Catalog(false), Published: kubeadm.Published}, k.platform.Init(k.control)
+	k.platform = &kubeadm.Platform{Fleet: f, RPM: k.scenario.RPM, Kubespray: k.scenario.Kubespray}
+	k.vendor.Find = playbook.Kubespray(k.platform)
+	spec := machine.Spec{OS: machine.Debian(), Catalog: kubeadm.Catalog(k.scenario.RPM), Published: kubeadm.Published}
+	if k.scenario.RPM {
+		spec.OS = machine.Rocky()
+	}
+	return spec, k.platform.Init(k.control)
 }
 
 func (k *kubeadmSite) build(h *host, _ *rand.Rand) (err error) {
 	node := k.platform.Add(h.machine)
+	if h.role == member || k.scenario.Kubespray && slices.Contains(k.fleet.EtcdMembers, h.name) {
+		if err := node.InstallEtcd(k.control); err != nil {
+			return err
+		}
+	}
+	if k.scenario.Kubespray && h == k.playbookHost() {
+		k.vendor.Install(h.machine)
+	}
 	switch h.role {
-	case member:
-		err = node.InstallEtcd(k.control)
 	case master:
 		var taints []corev1.Taint
 		if k.scenario.Compute > 0 {
 			taints = []corev1.Taint{{Key: kubeadm.ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule}}
 		}
 		err = node.Join(k.control, map[string]string{}, taints)
-	default:
+	case compute:
 		zone := fmt.Sprintf("zone-%c", 'a'+(h.number-1)%zones)
 		err = node.Join(k.workers, map[string]string{corev1.LabelTopologyZone: zone}, nil)
 	}
@@ -96,7 +108,12 @@ func (k *kubeadmSite) addWorkloads() (err error) {
 
 func (k *kubeadmSite) nodeSelector(Workload) map[string]string { return nil }
 
-func (k *kubeadmSite) finish() error { return nil }
+func (k *kubeadmSite) finish() error {
+	if !k.scenario.Kubespray {
+		return nil
+	}
+	return errors.Join(playbook.CheckOutKubespray(k.playbookHost().machine), k.vendor.CopyInventory(k.playbookHost().machine))
+}
 
 func (k *kubeadmSite) stopEtcd(host string) error { return k.platform.Node(host).StopEtcd() }
 
@@ -109,7 +126,11 @@ func (k *kubeadmSite) inventory() string {
 	if len(nodes) == 0 {
 		nodes = k.Hosts(master)
 	}
+	variables := k.accessVariables()
+	if k.scenario.Kubespray {
+		variables = append(variables, "kube_version="+k.control.Number(), "nodelift_playbook_host="+k.playbookHost().name, "nodelift_playbook_dir="+playbook.KubesprayDir)
+	}
 	return fmt.Sprintf("[all]\n%s\n[all:vars]\n%s\n\n[kube_control_plane]\n%s\n\n[etcd]\n%s\n\n[kube_node]\n%s\n", &all,
-		strings.Join(slices.Concat(k.accessVariables(), k.scenario.Variables), "\n"),
+		strings.Join(slices.Concat(variables, k.scenario.Variables), "\n"),
 		strings.Join(k.Hosts(master), "\n"), strings.Join(k.fleet.EtcdMembers, "\n"), strings.Join(nodes, "\n"))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +20,6 @@ import (
 type openshiftSite struct {
 	*Cluster
 	platform *openshift.Platform
-	vendor   *playbook.Vendor
 	releases map[string]openshift.Release // by role
 }
 
@@ -57,7 +55,7 @@ func (c *openshiftSite) prepare(f *fleet.Fleet) (spec machine.Spec, err error) {
 	f.APIHost, f.APIPort = openshift.APIHost, openshift.APIPort
 	c.platform = &openshift.Platform{Fleet: f, ServiceType: serviceType}
 	c.platform.WatchRequests()
-	c.vendor = &playbook.Vendor{Platform: c.platform, Inventory: func() ([]byte, error) { return os.ReadFile(c.Inventory()) }}
+	c.vendor.Find = playbook.OpenShift(c.platform)
 	if release := c.releases[master]; release.Bootstraps() {
 		c.platform.DeployDaemonSets(release)
 		for _, group := range c.groups() {
@@ -80,8 +78,6 @@ func (c *openshiftSite) groups() (groups []openshift.GroupDefinition) {
 	}
 	return groups
 }
-
-func (c *openshiftSite) playbookHost() *host { return c.hosts[c.scenario.LoadBalancers] }
 
 func (c *openshiftSite) build(h *host, random *rand.Rand) (err error) {
 	s, release := c.scenario, c.releases[h.role]

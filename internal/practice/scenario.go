@@ -21,6 +21,10 @@ type Scenario struct {
 	Kubeadm bool
 	// ExternalEtcd gives such a cluster so many hosts for etcd, in place of a member on each control plane.
 	ExternalEtcd int
+	// RPM gives it hosts with dnf, in place of apt.
+	RPM bool
+	// Kubespray lays its hosts out as Kubespray does, and gives the first control plane stand-ins for the playbooks.
+	Kubespray bool
 
 	// MasterVersion and WorkerVersion are minors, such as "3.9", or exact versions.
 	MasterVersion, WorkerVersion string

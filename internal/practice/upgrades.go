@@ -32,7 +32,7 @@ func (c *Cluster) EnableRepository(minor string) (err error) {
 			err = errors.Join(err, h.machine.EnableRepos(append([]string{machine.BaseRepo, c.openshift.releases[h.role].Repo(t)}, repos...)...))
 		}
 	}
-	return errors.Join(err, c.openshift.playbookHost().machine.Preinstall(release.PlaybookPackages(t)))
+	return errors.Join(err, c.playbookHost().machine.Preinstall(release.PlaybookPackages(t)))
 }
 
 // SetVariable sets a variable of all the inventory's hosts, such as openshift_release. An empty value removes it.
@@ -56,13 +56,13 @@ const (
 )
 
 // FailPlaybookOnce fails the next task whose name contains the text. By LateTask the masters have their new version.
-func (c *Cluster) FailPlaybookOnce(task string) { c.openshift.vendor.FailOnce(task) }
+func (c *Cluster) FailPlaybookOnce(task string) { c.vendor.FailOnce(task) }
 
 // HoldPlaybook keeps the next task whose name contains the text silent until resume is called.
-func (c *Cluster) HoldPlaybook(task string) (resume func()) { return c.openshift.vendor.Hold(task) }
+func (c *Cluster) HoldPlaybook(task string) (resume func()) { return c.vendor.Hold(task) }
 
 // PlaybookRuns returns the file names of the playbooks that have begun, in order.
-func (c *Cluster) PlaybookRuns() []string { return c.openshift.vendor.Runs() }
+func (c *Cluster) PlaybookRuns() []string { return c.vendor.Runs() }
 
 // SetMemoryPressure has a node's kubelet report that from now on, and record the event.
 func (c *Cluster) SetMemoryPressure(node string, on bool) error {

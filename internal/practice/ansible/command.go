@@ -12,12 +12,12 @@ import (
 // DefaultInventory is read when the command line names none.
 const DefaultInventory = "/etc/ansible/hosts"
 
-const commonOptions = "i|inventory= e|extra-vars= l|limit= version "
+const commonOptions = "i|inventory= e|extra-vars= l|limit= b|become version "
 
 func load(p *shell.Process, o shell.Options) (*Inventory, error) {
 	inv := &Inventory{groups: map[string]*group{}, hosts: map[string]Variables{}, extra: Variables{}}
 	inv.group("all")
-	if len(o.Operands) != 1 || len(o.All("i")) > 1 || strings.ContainsAny(o.Get("l", ""), ":!&*~@[") {
+	if len(o.Operands) != 1 || len(o.All("i")) > 1 || strings.ContainsAny(o.Get("l", ""), "!&*~@[") {
 		return nil, shell.Refusef("anything but one operand, one inventory, and a limit of names and groups")
 	}
 	file := o.Get("i", DefaultInventory)

@@ -106,7 +106,7 @@ func (inv *Inventory) Hosts(pattern string) (hosts []string) {
 			}
 		}
 	}
-	add(strings.Split(pattern, ","))
+	add(strings.Split(strings.ReplaceAll(pattern, ":", ","), ","))
 	return hosts
 }
 

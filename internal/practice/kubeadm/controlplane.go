@@ -23,15 +23,15 @@ const componentStartTime = 300 * time.Millisecond
 func manifestOf(component string) string { return manifestDir + "/" + component + ".yaml" }
 
 // components returns a control plane's static pods, in the order in which kubeadm replaces them.
-func (c clusterConfiguration) components() []string {
-	if c.Etcd.External != nil {
+func (p *Platform) components() []string {
+	if !p.stacked() {
 		return []string{apiServer, controllerManager, scheduler}
 	}
 	return []string{etcd, apiServer, controllerManager, scheduler}
 }
 
 func (n *Node) flagsOf(config clusterConfiguration, name string) (flags map[string]string, extra component) {
-	file := func(name string) string { return pkiDir + "/" + name }
+	file := func(name string) string { return config.CertificatesDir + "/" + name }
 	switch name {
 	case etcd:
 		return map[string]string{
@@ -86,6 +86,11 @@ func (n *Node) manifestTag(component string) string {
 
 // runs reports whether a component is Ready as its manifest has it now.
 func (n *Node) runs(component string) bool { return n.RunsManifest(component + ".yaml") }
+
+// RunsControlPlane reports whether all its components are.
+func (n *Node) RunsControlPlane() bool {
+	return !slices.ContainsFunc(n.platform.components(), func(name string) bool { return !n.runs(name) })
+}
 
 func (n *Node) runContainer(p *shell.Process, spec corev1.Container, ready func()) error {
 	if err := n.Pull(p.Context, spec.Image); err != nil {

@@ -49,7 +49,7 @@ func (p *Platform) Add(m *machine.Machine) *Node {
 // InstallEtcd sets up a member that is a service of the host, of the version that goes with the release.
 func (n *Node) InstallEtcd(release Release) error {
 	const unit = "[Unit]\nDescription=etcd\n\n[Service]\nType=notify\nExecStart=/usr/local/bin/etcd\nRestart=always\nRestartSec=10s\n"
-	return errors.Join(n.Files.Put("/usr/local/bin/etcd", shell.Binary(etcd, release.etcd), 0o755), n.Files.Put("/etc/systemd/system/etcd.service", unit, 0o644))
+	return errors.Join(n.Files.Put(BinDir+etcd, shell.Binary(etcd, release.etcd), 0o755), n.Files.Put("/etc/systemd/system/etcd.service", unit, 0o644))
 }
 
 // Join sets a host up as kubeadm init or join would have left it, and registers its Node with those labels and taints.
@@ -61,8 +61,12 @@ func (n *Node) Join(release Release, labels map[string]string, taints []corev1.T
 	if release.Minor < sandboxFlagGone {
 		flags += " --pod-infra-container-image=" + release.image(Registry, "pause")
 	}
+	install := n.installPackages
+	if p.Kubespray {
+		install = n.sprayFirst
+	}
 	err := errors.Join(
-		n.Preinstall([]machine.Package{containerdPackage(p.RPM)}), n.installPackages(release), n.Files.MkdirAll(manifestDir),
+		n.Preinstall([]machine.Package{containerdPackage(p.RPM)}), install(release), n.Files.MkdirAll(manifestDir),
 		n.AddImages(release.image(Registry, proxy), release.image(Registry, "pause")),
 		n.Put(map[string]string{
 			pkiDir + "/ca.crt": string(p.Authority.PEM), kubeletConfigFile: stockKubeletConfig, kubeletFlagsFile: fmt.Sprintf("KUBELET_KUBEADM_ARGS=%q\n", flags),
@@ -84,7 +88,7 @@ func (n *Node) installPackages(release Release) error {
 	err := n.Preinstall(release.packages(n.platform.RPM))
 	if n.platform.RPM {
 		const repo = "[kubernetes]\nname=Kubernetes\nbaseurl=%s/\nenabled=1\ngpgcheck=1\ngpgkey=%[1]s/repodata/repomd.xml.key\nexclude=kubelet kubeadm kubectl cri-tools kubernetes-cni\n"
-		return errors.Join(err, n.EnableRepos(machine.BaseRepo), n.Files.Put("/etc/yum.repos.d/kubernetes.repo", fmt.Sprintf(repo, release.repository("rpm")), 0o644))
+		return errors.Join(err, n.Files.Put("/etc/yum.repos.d/kubernetes.repo", fmt.Sprintf(repo, release.repository("rpm")), 0o644))
 	}
 	for _, name := range programs {
 		err = errors.Join(err, n.Hold(name, true))
@@ -96,8 +100,11 @@ func (n *Node) installPackages(release Release) error {
 func (n *Node) installControlPlane(release Release) error {
 	config := n.platform.initialConfiguration(release)
 	manifests := map[string]string{}
-	for _, name := range config.components() {
+	for _, name := range n.platform.components() {
 		manifests[manifestOf(name)] = encode(n.manifest(config, release, name))
+	}
+	if n.platform.Kubespray {
+		manifests[configDir+"kubeadm-config.yaml"] = encode(config)
 	}
 	if config.Etcd.Local != nil {
 		manifests["/var/lib/etcd/member/snap/db"] = strings.Repeat("\x00", 4096)
@@ -122,10 +129,14 @@ func (n *Node) issueCertificates() error {
 		issue("etcd/peer", storage, self, x509.ExtKeyUsageServerAuth)
 		issue("etcd/healthcheck-client", storage, pki.Identity{Name: "kube-etcd-healthcheck-client"}, x509.ExtKeyUsageClientAuth)
 	}
+	server := apiURL
+	if n.platform.Kubespray { // which has no load balancer
+		server = fmt.Sprint("https://127.0.0.1:", APIPort)
+	}
 	for file, user := range map[string]pki.Identity{
 		adminKubeconfig: Admin, kubeconfigOf(controllerManager): {Name: "system:" + controllerManager}, kubeconfigOf(scheduler): {Name: "system:" + scheduler},
 	} {
-		secret[file] = cluster.Kubeconfig(apiURL, cluster.Credentials(user))
+		secret[file] = cluster.Kubeconfig(server, cluster.Credentials(user))
 	}
 	return errors.Join(n.Put(public, 0o644), n.Put(secret, 0o600))
 }
@@ -153,11 +164,9 @@ func (n *Node) Boot(ctx context.Context) error {
 	if !isNode {
 		return nil
 	}
-	if err := n.Await(ctx, func() bool { return n.Reported() }); err != nil || !n.isControlPlane() {
+	if err := n.Await(ctx, n.Reported); err != nil || !n.isControlPlane() {
 		return err
 	}
 	n.TendStaticPods()
-	return n.Await(ctx, func() bool {
-		return !slices.ContainsFunc(n.platform.initialConfiguration(Release{}).components(), func(name string) bool { return !n.runs(name) })
-	})
+	return n.Await(ctx, n.RunsControlPlane)
 }

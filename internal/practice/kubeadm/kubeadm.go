@@ -43,6 +43,8 @@ type Platform struct {
 	*fleet.Fleet
 	// RPM gives the hosts dnf's repositories in place of apt's.
 	RPM bool
+	// Kubespray lays the hosts out as it does, with no packages, and with etcd as a service.
+	Kubespray bool
 
 	nodes sync.Map // name → *Node
 }
@@ -69,7 +71,7 @@ func (p *Platform) Node(name string) *Node {
 
 func (n *Node) isControlPlane() bool { return slices.Contains(n.platform.Masters, n.Name) }
 
-func (p *Platform) stacked() bool { return slices.Equal(p.Masters, p.EtcdMembers) }
+func (p *Platform) stacked() bool { return !p.Kubespray && slices.Equal(p.Masters, p.EtcdMembers) }
 
 // clusterConfiguration is what kubeadm keeps of a cluster, and rebuilds the manifests from.
 type clusterConfiguration struct {
@@ -157,6 +159,9 @@ func (p *Platform) initialConfiguration(release Release) clusterConfiguration {
 		return config
 	}
 	config.Etcd.External = &externalEtcd{CAFile: pkiDir + "/etcd/ca.crt", CertFile: pkiDir + "/apiserver-etcd-client.crt", KeyFile: pkiDir + "/apiserver-etcd-client.key"}
+	if p.Kubespray {
+		config.CertificatesDir, config.Etcd.External = sprayedCertificates, p.sprayedEtcd()
+	}
 	for _, member := range p.EtcdMembers {
 		config.Etcd.External.Endpoints = append(config.Etcd.External.Endpoints, "https://"+member+":2379")
 	}

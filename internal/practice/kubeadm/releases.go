@@ -37,7 +37,8 @@ type Release struct {
 	Patch int
 }
 
-func releases() (all []Release) {
+// Releases returns them all, the oldest first.
+func Releases() (all []Release) {
 	for _, m := range minors {
 		for _, patch := range m.patches {
 			all = append(all, Release{m, patch})
@@ -48,7 +49,7 @@ func releases() (all []Release) {
 
 // FindRelease takes an exact version, with or without its v, or a minor, which stands for its first patch.
 func FindRelease(text string) (Release, bool) {
-	all := releases()
+	all := Releases()
 	i := slices.IndexFunc(all, func(r Release) bool {
 		return strings.HasPrefix(r.String()+".", "v"+strings.TrimPrefix(text, "v")+".") && strings.Contains(text, ".")
 	})
@@ -68,8 +69,10 @@ func releaseOf(p *shell.Process) (Release, error) {
 
 func tagOf(image string) string { return image[strings.LastIndex(image, ":")+1:] }
 
-func (r Release) String() string { return "v" + r.number() }
-func (r Release) number() string { return fmt.Sprintf("1.%d.%d", r.Minor, r.Patch) }
+func (r Release) String() string { return "v" + r.Number() }
+
+// Number is the version without its v.
+func (r Release) Number() string { return fmt.Sprintf("1.%d.%d", r.Minor, r.Patch) }
 
 func (r Release) info() version.Info {
 	return version.Info{Major: "1", Minor: fmt.Sprint(r.Minor), GitVersion: r.String(), Platform: "linux/amd64"}
@@ -95,7 +98,7 @@ func (r Release) images(repository string, withEtcd bool) (images []string) {
 
 // Published reports whether an image can be pulled. The cluster has no way to any other registry than its own.
 func Published(image string) bool {
-	return slices.ContainsFunc(releases(), func(r Release) bool { return slices.Contains(r.images(Registry, true), image) })
+	return slices.ContainsFunc(Releases(), func(r Release) bool { return slices.Contains(r.images(Registry, true), image) })
 }
 
 // repository is laid out as pkgs.k8s.io is. The format is deb or rpm.
@@ -134,8 +137,8 @@ func (r Release) packages(rpm bool) (all []machine.Package) {
 	}
 	for _, name := range programs {
 		k := machine.Package{
-			Name: name, Version: r.number(), Release: build, Repo: r.repository(format),
-			Files: map[string]string{"/usr/bin/" + name: shell.Binary(name, r.number())},
+			Name: name, Version: r.Number(), Release: build, Repo: r.repository(format),
+			Files: map[string]string{"/usr/bin/" + name: shell.Binary(name, r.Number())},
 		}
 		switch name {
 		case "kubeadm":
@@ -154,7 +157,7 @@ func containerdPackage(rpm bool) machine.Package {
 	file, unit := machine.Daemon("containerd")
 	k := machine.Package{Name: "containerd", Version: containerdVersion, Release: "1", Repo: machine.DebianRepo, Files: map[string]string{file: unit}}
 	if rpm {
-		k.Repo = machine.BaseRepo
+		k.Repo = machine.RockyRepo
 	}
 	return k
 }
@@ -162,7 +165,7 @@ func containerdPackage(rpm bool) machine.Package {
 // Catalog returns every package of every release, as RPMs or as debs.
 func Catalog(rpm bool) []machine.Package {
 	all := append(machine.KernelUpdates(), containerdPackage(rpm))
-	for _, r := range releases() {
+	for _, r := range Releases() {
 		all = append(all, r.packages(rpm)...)
 	}
 	return all

@@ -20,8 +20,9 @@ func (p *Platform) apiMinors() map[string]int {
 }
 
 // judgeKubelet compares a kubelet that starts with every API server, as the cluster's name may lead to any.
+// Kubespray starts a control plane's kubelet first, which is its own doing.
 func (n *Node) judgeKubelet(release Release) {
-	if !n.booted.Load() || n.InPlaybook.Load() {
+	if !n.booted.Load() || n.platform.Kubespray && n.isControlPlane() {
 		return
 	}
 	for name, minor := range n.platform.apiMinors() {

@@ -152,7 +152,7 @@ func (c *command) upgradeControlPlane(config clusterConfiguration, release Relea
 		return err
 	}
 	manifests := map[string]string{}
-	for _, name := range config.components() {
+	for _, name := range c.platform.components() {
 		manifest, err := c.patch(name, encode(c.manifest(config, release, name)))
 		if err != nil {
 			return err
@@ -168,7 +168,7 @@ func (c *command) upgradeControlPlane(config clusterConfiguration, release Relea
 		}
 	}
 	backups, replaced := backupDir+"kubeadm-backup-manifests-"+time.Now().UTC().Format("2006-01-02-15-04-05"), map[string]string{}
-	for _, name := range config.components() {
+	for _, name := range c.platform.components() {
 		file := manifestOf(name)
 		if c.Files.Text(file) == manifests[name] || name == etcd && c.options.Get("etcd-upgrade", "true") == "false" {
 			continue

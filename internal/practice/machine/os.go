@@ -22,12 +22,15 @@ type OS struct {
 const (
 	// Mirror serves the package repositories that have URLs.
 	Mirror = "https://mirror.practice.test"
-	// DebianRepo is the repository of Debian itself.
-	DebianRepo = Mirror + "/debian"
+	// DebianRepo and RockyRepo are those of the distributions themselves.
+	DebianRepo, RockyRepo = Mirror + "/debian", Mirror + "/rocky"
 
-	osRelease  = "/etc/os-release"
-	redHatPath = "/sbin:/bin:/usr/sbin:/usr/bin" // it lacks /usr/local/bin
-	cgroupV2   = "/sys/fs/cgroup/cgroup.controllers"
+	osRelease   = "/etc/os-release"
+	redHatPath  = "/sbin:/bin:/usr/sbin:/usr/bin" // it lacks /usr/local/bin
+	cgroupV2    = "/sys/fs/cgroup/cgroup.controllers"
+	controllers = "cpuset cpu io memory pids\n"
+
+	containerdImages = "/var/lib/containerd/images"
 )
 
 // distributionPrograms are those that scripts may look for on a host that lacks them.
@@ -55,17 +58,34 @@ func RHEL7() *OS {
 	}
 }
 
+// Rocky has dnf and containerd.
+func Rocky() *OS {
+	const image = "Rocky Linux 9.6 (Blue Onyx)"
+	return &OS{
+		Image: image, Kernel: "5.14.0-570.el9.x86_64",
+		database: "/var/lib/rpm/rpmdb.sqlite", imageList: containerdImages, securePath: redHatPath,
+		mounts: "/dev/mapper/rl-root / xfs defaults 0 0\n",
+		files: map[string]string{
+			osRelease:               describeOS("Rocky Linux", "rocky", "rhel centos fedora", "9.6", image),
+			dnfConf:                 "[main]\ngpgcheck=1\n",
+			yumRepos + "rocky.repo": "[baseos]\nname=Rocky Linux\nbaseurl=" + RockyRepo + "/\n",
+			cgroupV2:                controllers,
+		},
+		programs: []func(*Machine) map[string]shell.Program{(*Machine).redHatPrograms, (*Machine).dnfPrograms, (*Machine).containerdPrograms},
+	}
+}
+
 // Debian has apt and containerd.
 func Debian() *OS {
 	const image = "Debian GNU/Linux 12 (bookworm)"
 	return &OS{
 		Image: image, Kernel: "6.1.0-40-amd64",
-		database: "/var/lib/dpkg/status", imageList: "/var/lib/containerd/images", securePath: "/usr/local/sbin:/usr/local/bin:" + redHatPath,
+		database: "/var/lib/dpkg/status", imageList: containerdImages, securePath: "/usr/local/sbin:/usr/local/bin:" + redHatPath,
 		mounts: "/dev/sda1 / ext4 errors=remount-ro 0 1\n",
 		files: map[string]string{
 			osRelease:  describeOS("Debian GNU/Linux", "debian", "", "12", image),
 			aptSources: "deb " + DebianRepo + " bookworm main\n",
-			cgroupV2:   "cpuset cpu io memory pids\n",
+			cgroupV2:   controllers,
 		},
 		programs: []func(*Machine) map[string]shell.Program{(*Machine).debianPrograms, (*Machine).containerdPrograms},
 	}
@@ -88,6 +108,11 @@ func (m *Machine) rhel7Programs() map[string]shell.Program {
 		"dbus-send": shell.WithOptions("system dest=", 2, m.dbusSend),
 		"setsebool": shell.WithOptions("P", 2, setsebool),
 	}
+}
+
+func (m *Machine) dnfPrograms() map[string]shell.Program {
+	dnf := shell.WithOptions("q|quiet y|assumeyes showduplicates downloadonly refresh disableexcludes= setopt=", 1, m.dnf)
+	return map[string]shell.Program{"dnf": dnf, "yum": dnf}
 }
 
 func (m *Machine) debianPrograms() map[string]shell.Program {

@@ -26,7 +26,7 @@ const (
 func KernelUpdates() []Package {
 	return []Package{
 		{Name: "linux-image-amd64", Version: "6.1.158", Release: "1", Repo: DebianRepo, PostInstall: []string{"touch", rebootRequired}},
-		{Name: "kernel", Version: "5.14.0", Release: "611.el9", Repo: BaseRepo},
+		{Name: "kernel", Version: "5.14.0", Release: "611.el9", Repo: RockyRepo},
 	}
 }
 

@@ -38,25 +38,41 @@ func (m *Machine) Offered(spec string) (version string) {
 	return version
 }
 
-func (m *Machine) enabledRepos() (names []string) {
-	entries, _ := m.Files.ReadDir(yumRepos) // without the directory there are none
-	for _, entry := range entries {
-		if path.Ext(entry.Name()) != ".repo" {
-			continue
-		}
-		for _, section := range strings.Split("\n"+m.Files.Text(yumRepos+entry.Name()), "\n[")[1:] {
-			if name, body, _ := strings.Cut(section, "]"); last(Settings(body)["enabled"], "1") != "0" {
-				names = append(names, name)
+// repo is a section of a .repo file.
+type repo struct {
+	id       string
+	settings map[string][]string
+}
+
+// source is the Repo of its packages.
+func (r repo) source() string { return repoAt(last(r.settings["baseurl"], r.id)) }
+
+// repos returns those in a directory that are enabled.
+func (m *Machine) repos(dir string) (enabled []repo) {
+	for _, file := range m.filesIn(dir, ".repo") {
+		for _, section := range strings.Split("\n"+m.Files.Text(file), "\n[")[1:] {
+			id, body, _ := strings.Cut(section, "]")
+			if r := (repo{id, Settings(body)}); last(r.settings["enabled"], "1") != "0" {
+				enabled = append(enabled, r)
 			}
 		}
 	}
-	return names
+	return enabled
+}
+
+func (m *Machine) enabledRepos() (ids []string) {
+	for _, r := range m.repos(yumRepos) {
+		ids = append(ids, r.id)
+	}
+	return ids
+}
+
+func excludesOf(settings map[string][]string) []string {
+	return strings.Fields(strings.ReplaceAll(last(settings["exclude"], ""), ",", " "))
 }
 
 // Excludes returns the patterns of packages that yum is told not to see.
-func (m *Machine) Excludes() []string {
-	return strings.Fields(strings.ReplaceAll(last(Settings(m.Files.Text(yumConf))["exclude"], ""), ",", " "))
-}
+func (m *Machine) Excludes() []string { return excludesOf(Settings(m.Files.Text(yumConf))) }
 
 // SetExcludes replaces those patterns.
 func (m *Machine) SetExcludes(patterns []string) error {
@@ -94,7 +110,7 @@ func (m *Machine) yum(p *shell.Process, o shell.Options) error {
 		return shell.Refusef("any --setopt but the cachedir of a list")
 	}
 	if verb == "list" {
-		return m.yumList(p, o, specs)
+		return m.yumList(p, o, specs, m.available(o))
 	}
 	if !slices.Contains([]string{"install", "update", "remove", "erase", "makecache"}, verb) && !slices.Equal(o.Operands, []string{"clean", "expire-cache"}) {
 		return shell.Refusef("unknown command")
@@ -157,12 +173,12 @@ func (m *Machine) runTransaction(p *shell.Process, o shell.Options, t transactio
 	return nil
 }
 
-func (m *Machine) yumList(p *shell.Process, o shell.Options, specs []string) error {
+func (m *Machine) yumList(p *shell.Process, o shell.Options, specs []string, available []Package) error {
 	scope := ""
 	if len(specs) > 0 && (specs[0] == "available" || specs[0] == "installed") {
 		scope, specs = specs[0], specs[1:]
 	}
-	installed, available := m.installed(), m.available(o)
+	installed := m.installed()
 	if !o.Has("showduplicates") {
 		newest := packageSet{}
 		for _, k := range available {
@@ -196,7 +212,7 @@ func listPackages(p *shell.Process, title, mark string, packages []Package, spec
 			p.Linef("%s", name)
 			name = ""
 		}
-		p.Linef("%-*s %s %s%s", nameWidth, name, k.edition(), mark, k.Repo)
+		p.Linef("%-*s %s %s%s", nameWidth, name, k.edition(), mark, path.Base(k.Repo))
 	}
 	return found
 }

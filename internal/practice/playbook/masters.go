@@ -41,7 +41,9 @@ func (r *run) upgradeControlPlane() {
 		r.pass(masters, r.target)
 	}
 	r.Play("Reconcile Cluster Roles and Security Context Constraints")
-	r.Task(LateTask, masters[:1], func(string) error { return r.await("the API", func() bool { return r.APIAddress() != "" }) })
+	r.Task(LateTask, masters[:1], func(string) error {
+		return await(r.Process.Context, "the API", func() bool { return r.APIAddress() != "" })
+	})
 	r.restoreExcluders(masters)
 }
 
@@ -152,7 +154,7 @@ func (r *run) startStaticPods(n *openshift.Node) error {
 	if err = errors.Join(err, n.WriteControlPlane(r.target)); err != nil {
 		return err
 	}
-	return r.await("the control plane's pods", func() bool { return n.RunsControlPlane(r.target) })
+	return await(r.Process.Context, "the control plane's pods", func() bool { return n.RunsControlPlane(r.target) })
 }
 
 func (r *run) defineGroups() {

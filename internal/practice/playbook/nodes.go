@@ -13,7 +13,6 @@ import (
 	"nodelift/internal/practice/ansible"
 	"nodelift/internal/practice/api"
 	"nodelift/internal/practice/openshift"
-	"nodelift/internal/practice/sim"
 )
 
 // readyTime stands for the two minutes that a node gets to be Ready.
@@ -95,20 +94,9 @@ func (r *run) drained(host string, release openshift.Release, work func(), preDr
 	})
 }
 
-// drain takes unmanaged pods and local data without asking, and waits for a budget for ever.
 func (r *run) drain(n *openshift.Node) error {
 	r.World.Changef("playbook", "oc adm drain %s --force --delete-local-data --ignore-daemonsets", n.Name)
-	for pods := r.Store.Drainable(n.Name); len(pods) > 0; pods = r.Store.Drainable(n.Name) {
-		for _, pod := range pods {
-			if pod.DeletionTimestamp == nil {
-				_ = r.Store.Evict(pod) // a refusal is tried again
-			}
-		}
-		if err := sim.Sleep(r.Process.Context, poll); err != nil {
-			return err
-		}
-	}
-	return nil
+	return evictAll(r.Process.Context, r.Store, n.Name)
 }
 
 func (r *run) upgradeNode(host string, release openshift.Release) {
@@ -137,7 +125,7 @@ func (r *run) upgradeNode(host string, release openshift.Release) {
 	})
 	if release.Bootstraps() {
 		r.on(host, "openshift_node : Approve the node, and wait for node-config.yaml", func(n *openshift.Node) error {
-			return r.await("the node's certificates and configuration", func() bool {
+			return await(r.Process.Context, "the node's certificates and configuration", func() bool {
 				n.ApproveRequests()
 				return n.Synced()
 			})
@@ -161,7 +149,7 @@ func (r *run) disableSwap(n *openshift.Node) error {
 func (r *run) awaitReady(host string) {
 	r.Check("openshift_node : Wait for node to be ready", []string{host}, func(string) error {
 		began := time.Now()
-		err := r.await("Ready", func() bool {
+		err := await(r.Process.Context, "Ready", func() bool {
 			node, err := r.Store.Nodes.Get("", host)
 			return r.KubeletUp(host) || time.Since(began) > readyTime && (err != nil || api.ReadyCondition(node).Status != corev1.ConditionTrue)
 		})

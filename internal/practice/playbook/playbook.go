@@ -1,23 +1,26 @@
-// Package playbook stands in for openshift-ansible's upgrade playbooks, with the
-// faults of the release that the field failures came from.
+// Package playbook stands in for the vendors' upgrade playbooks: Kubespray's, and openshift-ansible's
+// with the faults of the release that the field failures came from.
 package playbook
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"nodelift/internal/practice/ansible"
 	"nodelift/internal/practice/machine"
-	"nodelift/internal/practice/openshift"
 	"nodelift/internal/practice/shell"
+	"nodelift/internal/practice/sim"
 )
+
+// Finder makes a playbook of a file's content, or returns nil.
+type Finder func(content string) (name string, play func(*ansible.Run))
 
 // Vendor is the playbooks of one cluster, and the mishaps arranged for them.
 type Vendor struct {
-	Platform *openshift.Platform
+	World *sim.World
+	Find  Finder
 	// Inventory returns what the playbook host has in its default inventory.
 	Inventory func() ([]byte, error)
 
@@ -54,24 +57,17 @@ func (v *Vendor) CopyInventory(m *machine.Machine) error {
 }
 
 func (v *Vendor) find(content string) func(*ansible.Run) {
-	var name, minor string
-	_, _ = fmt.Sscanf(content, openshift.PlaybookFormat, &name, &minor) // another file leaves them empty
-	target, known := openshift.FindRelease(minor)
-	plays := map[string]func(*run){
-		"upgrade_control_plane.yml": (*run).upgradeControlPlane,
-		"upgrade_nodes.yml":         (*run).upgradeNodes,
-		"openshift_node_group.yml":  (*run).defineGroups,
-	}[name]
-	if !known || plays == nil {
+	name, play := v.Find(content)
+	if play == nil {
 		return nil
 	}
 	return func(a *ansible.Run) {
 		v.mu.Lock()
 		v.runs = append(v.runs, name)
 		v.mu.Unlock()
-		v.Platform.World.Changef("playbook", "%s", name)
+		v.World.Changef("playbook", "%s", name)
 		a.Before = v.before
-		plays(&run{Run: a, Platform: v.Platform, target: target})
+		play(a)
 	}
 }
 
@@ -89,7 +85,7 @@ func (v *Vendor) FailOnce(task string) {
 
 // Hold keeps the next task whose name contains the text silent until resume is called.
 func (v *Vendor) Hold(task string) (resume func()) {
-	resumed, world := make(chan struct{}), v.Platform.World.Context()
+	resumed, world := make(chan struct{}), v.World.Context()
 	v.arrange(task, func() error {
 		select {
 		case <-resumed:

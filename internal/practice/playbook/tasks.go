@@ -4,19 +4,29 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"nodelift/internal/practice/ansible"
 	"nodelift/internal/practice/machine"
 	"nodelift/internal/practice/openshift"
-	"nodelift/internal/practice/sim"
 )
 
-const (
-	poll = 10 * time.Millisecond
-	// patience stands for the waits of several minutes.
-	patience = 20 * time.Second
-)
+// OpenShift finds the playbooks of openshift-ansible.
+func OpenShift(p *openshift.Platform) Finder {
+	return func(content string) (string, func(*ansible.Run)) {
+		var name, minor string
+		_, _ = fmt.Sscanf(content, openshift.PlaybookFormat, &name, &minor) // another file leaves them empty
+		target, known := openshift.FindRelease(minor)
+		plays := map[string]func(*run){
+			"upgrade_control_plane.yml": (*run).upgradeControlPlane,
+			"upgrade_nodes.yml":         (*run).upgradeNodes,
+			"openshift_node_group.yml":  (*run).defineGroups,
+		}[name]
+		if !known || plays == nil {
+			return "", nil
+		}
+		return name, func(a *ansible.Run) { plays(&run{Run: a, Platform: p, target: target}) }
+	}
+}
 
 // run is one run of one of the playbooks.
 type run struct {
@@ -33,26 +43,7 @@ func (r *run) on(host, task string, do func(*openshift.Node) error) {
 
 // sh runs a script on a host as root.
 func (r *run) sh(host, format string, args ...any) error {
-	var output sim.Lines
-	log := output.Writer()
-	err := r.Node(host).Shell.Session(r.Process.Context, true, nil, log, log).Script("set -e\n" + fmt.Sprintf(format, args...))
-	if lines := output.All(); err != nil && len(lines) > 0 {
-		return fmt.Errorf("%s (%w)", lines[len(lines)-1].Text, err)
-	}
-	return err
-}
-
-// await polls until reached, and then returns nil, or until its patience ends.
-func (r *run) await(what string, reached func() bool) error {
-	for deadline := time.Now().Add(patience); !reached(); {
-		if time.Now().After(deadline) {
-			return fmt.Errorf("timed out waiting for %s", what)
-		}
-		if err := sim.Sleep(r.Process.Context, poll); err != nil {
-			return err
-		}
-	}
-	return nil
+	return runScript(r.Process.Context, r.Host(host), fmt.Sprintf(format, args...))
 }
 
 // hook shows a hook of the inventory as a task. Its file is not read.
