@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -36,9 +37,9 @@ func Kubespray(p *kubeadm.Platform) Finder {
 
 // CheckOutKubespray gives a machine Ansible's programs and Kubespray's directory.
 func CheckOutKubespray(m *machine.Machine) (err error) {
-	checksums := "kubelet_checksums:\n  amd64:\n"
+	var checksums strings.Builder
 	for _, release := range slices.Backward(kubeadm.Releases()) {
-		checksums += fmt.Sprintf("    %s: sha256:%064d\n", release.Number(), 0)
+		fmt.Fprintf(&checksums, "    %s: sha256:%064d\n", release.Number(), 0)
 	}
 	for name, content := range map[string]string{
 		"ansible.cfg":                   "[defaults]\ngathering = smart\nfact_caching = jsonfile\nfact_caching_connection = /tmp\n",
@@ -47,7 +48,7 @@ func CheckOutKubespray(m *machine.Machine) (err error) {
 		"playbooks/upgrade_cluster.yml": fmt.Sprintf(sprayFormat, "upgrade-cluster.yml"),
 		"playbooks/facts.yml":           fmt.Sprintf(sprayFormat, "facts.yml"),
 
-		"roles/kubespray_defaults/vars/main/checksums.yml": checksums,
+		"roles/kubespray_defaults/vars/main/checksums.yml": "kubelet_checksums:\n  amd64:\n" + checksums.String(),
 	} {
 		err = errors.Join(err, m.Files.Put(path.Join(KubesprayDir, name), content, 0o644))
 	}

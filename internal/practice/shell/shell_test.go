@@ -36,6 +36,7 @@ func TestAgreesWithTheRealUtilities(t *testing.T) {
 		`printf 'a+b\naab\n' >f; grep 'a+b' f; grep -E '^a+b' f; grep -c a f f; grep -qx b f; echo $?; grep a none; echo $?; grep -vF + f`,
 		`sh -c 'echo "$0|$1|$#"; exit 3' name 'a b' -c; echo $?; echo 'echo $1' >s; sh s x; sh -s y <s; ./s; echo $?; chmod +x s; ./s z`,
 		`A=1; export B=2; C=3 env D=4 sh -c 'echo "$A,$B,$C,$D"'; echo E=5 >e; . ./e; echo $E; command -v nothing || echo none`,
+		`printf 'a+b aab\nx/v1.2 $' >f; sed 's/a+b/[&]/' f; sed -E 's#(v)[0-9]+\.[0-9]+#\11.3#g; s/a/$/g' f; sed -n 's/ .*//p' f; sed '' f; sed -i -e 's/x\//\&/' f; cat f; grep -l aab f f`,
 		`: >f; chmod 500 f; cp -a f g; stat -c %a f g`,
 		`touch a.x b.x .c.x; for f in *.x none*; do echo "$f"; done; dirname a/b/; basename /a/b; ls -A`,
 		`flock l flock -n l true; echo $?; flock -w 0.01 l sh -c 'exit 4'; echo $?; timeout 0.01 sleep 5; echo $?`,
@@ -59,7 +60,7 @@ func TestRootNeedsNoPermissions(t *testing.T) {
 
 func TestRefusesWhatItDoesNotKnow(t *testing.T) {
 	for _, script := range []string{
-		"perl -e 1", "cp --sparse=always a b", "stat -c %i /", "kill 1", "type sh", "command type sh", "pwd -P", "cat -A",
+		"perl -e 1", "sed 1d", "sed s/a/b/e", "cp --sparse=always a b", "stat -c %i /", "kill 1", "type sh", "command type sh", "pwd -P", "cat -A",
 		"echo '#!/usr/bin/python' >/p; chmod 755 /p; /p", "echo /s >/s; chmod 755 /s; /s",
 	} {
 		if _, status, violations := run(t, t.TempDir(), script); status != 127 || len(violations) != 1 {
