@@ -24,7 +24,12 @@ type realCluster struct {
 
 func startLab(t *testing.T) realCluster {
 	t.Helper()
-	l, err := lab.Up(t.Context(), t.Output())
+	return startLabAs(t, lab.Standard)
+}
+
+func startLabAs(t *testing.T, shape lab.Shape) realCluster {
+	t.Helper()
+	l, err := lab.Up(t.Context(), t.Output(), shape)
 	if err != nil {
 		t.Fatal(err)
 	}

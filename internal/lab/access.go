@@ -74,8 +74,8 @@ func (l *Lab) writeInventory() error {
 		}
 		text = append(text, '\n')
 	}
-	group("kube_control_plane", controlPlane)
-	group("kube_node", workers...)
+	group("kube_control_plane", l.controlPlanes()...)
+	group("kube_node", l.workers()...)
 	text = fmt.Appendf(text, `[all:vars]
 ansible_user=ops
 ansible_become=true

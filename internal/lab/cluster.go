@@ -18,28 +18,37 @@ var clusterSources embed.FS
 
 const snapshot = "ready"
 
+// sharedEndpoint is the API's name where there are several control planes. On each of them it means that host.
+const sharedEndpoint = "api.lab.invalid"
+
 // buildCluster boots fresh guests, forms the cluster, and leaves their disks and memory in dir.
 func (l *Lab) buildCluster(ctx context.Context, diskDir, dir string) error {
 	if err := l.prepareRun(ctx, diskDir); err != nil {
 		return err
 	}
 	l.report("booting the guests")
-	if err := eachNode(ctx, nodes, func(ctx context.Context, n node) error { return l.boot(ctx, n, diskDir) }); err != nil {
+	if err := eachNode(ctx, l.nodes, func(ctx context.Context, n node) error { return l.boot(ctx, n, diskDir) }); err != nil {
 		return err
 	}
 	l.report("running kubeadm init")
-	if err := l.join(ctx, controlPlane); err != nil {
+	if err := l.join(ctx, firstControlPlane); err != nil {
 		return err
 	}
-	admin, err := l.SSH(ctx, controlPlane.Name, "cat /etc/kubernetes/admin.conf")
+	admin, err := l.SSH(ctx, firstControlPlane.Name, "cat /etc/kubernetes/admin.conf")
 	if err != nil {
 		return err
 	}
+	admin = strings.Replace(admin, sharedEndpoint, firstControlPlane.Address(), 1)
 	if err := os.WriteFile(l.Kubeconfig(), []byte(admin), 0o600); err != nil {
 		return err
 	}
-	l.report("joining the workers")
-	if err := eachNode(ctx, workers, l.join); err != nil {
+	l.report("joining the other nodes")
+	for _, n := range l.controlPlanes()[1:] { // etcd takes one new member at a time
+		if err := l.join(ctx, n); err != nil {
+			return err
+		}
+	}
+	if err := eachNode(ctx, l.workers(), l.join); err != nil {
 		return err
 	}
 	l.report("starting the workload")
@@ -70,11 +79,16 @@ func (l *Lab) join(ctx context.Context, n node) error {
 	if err != nil {
 		return err
 	}
+	endpoint := ""
+	if len(l.controlPlanes()) > 1 {
+		endpoint = sharedEndpoint
+	}
 	var script strings.Builder
 	err = templates.ExecuteTemplate(&script, "join.sh.tmpl", struct {
 		node
-		APIAddress, Version string
-	}{n, controlPlane.Address(), FromVersion})
+		First                         bool
+		APIAddress, Endpoint, Version string
+	}{n, n == firstControlPlane, firstControlPlane.Address(), endpoint, FromVersion})
 	if err != nil {
 		return err
 	}
@@ -85,6 +99,9 @@ func (l *Lab) join(ctx context.Context, n node) error {
 func (l *Lab) deploy(ctx context.Context) error {
 	if err := l.apply(ctx, "cluster/coredns.yaml"); err != nil {
 		return err
+	}
+	if len(l.workers()) == 0 {
+		return l.waitHealthy(ctx)
 	}
 	// A worker that still had its not-ready taint would lose its replica to the other.
 	err := l.expect(ctx, "both workers to take pods", []string{"w1:True:", "w2:True:"}, "nodes", "w1", "w2",
@@ -117,12 +134,16 @@ func eachItem(fields string) string { return `--output=jsonpath={range .items[*]
 
 // waitHealthy waits for the state in which the cluster is saved and handed out.
 func (l *Lab) waitHealthy(ctx context.Context) error {
-	// In full: cp1's four static pods, and one replica of web on each worker.
-	pods := append(slices.Repeat([]string{"cp1:True"}, 4), "w1:True", "w2:True")
+	// In full: four static pods on each control plane, and one replica of web on each worker.
+	var pods []string
+	for _, n := range slices.Concat(slices.Repeat(l.controlPlanes(), 4), l.workers()) {
+		pods = append(pods, n.Name+":True")
+	}
+	slices.Sort(pods)
 	if err := l.expect(ctx, "the pods to be Ready", pods, "pods", "--all-namespaces", eachItem(`{.spec.nodeName}:`+readyStatus)); err != nil {
 		return err
 	}
-	if err := l.expect(ctx, "the nodes to be Ready", []string{"True", "True", "True"}, "nodes", eachItem(readyStatus)); err != nil {
+	if err := l.expect(ctx, "the nodes to be Ready", slices.Repeat([]string{"True"}, len(l.nodes)), "nodes", eachItem(readyStatus)); err != nil || len(l.workers()) == 0 {
 		return err
 	}
 	return l.expect(ctx, "the budget to allow a disruption", []string{"1"}, "poddisruptionbudgets", eachItem(`{.status.disruptionsAllowed}`))
@@ -147,7 +168,7 @@ func (l *Lab) get(ctx context.Context, args ...string) ([]string, error) {
 func (l *Lab) save(ctx context.Context, dir string) error {
 	// All are paused before any is saved, so that none sees the others go silent.
 	for _, line := range []string{"stop", "savevm " + snapshot} {
-		if err := eachNode(ctx, nodes, func(ctx context.Context, n node) error { return l.monitor(ctx, n, line) }); err != nil {
+		if err := eachNode(ctx, l.nodes, func(ctx context.Context, n node) error { return l.monitor(ctx, n, line) }); err != nil {
 			return err
 		}
 	}
@@ -155,7 +176,7 @@ func (l *Lab) save(ctx context.Context, dir string) error {
 		return err
 	}
 	keep := []string{kubeconfig, knownHosts}
-	for _, n := range nodes {
+	for _, n := range l.nodes {
 		keep = append(keep, n.disk())
 	}
 	for _, name := range keep {

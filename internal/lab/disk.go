@@ -96,7 +96,7 @@ func (w workshop) writeAddresses() error {
 		return err
 	}
 	hosts := []byte("127.0.0.1 localhost\n")
-	for _, n := range nodes {
+	for _, n := range everyNode {
 		hosts = fmt.Appendln(hosts, n.Address(), n.Name)
 		network := fmt.Appendf(nil, "[Match]\nMACAddress=%s\n\n[Network]\nAddress=%s/24\nLinkLocalAddressing=no\n", n.mac(), n.Address())
 		if err := os.WriteFile(w.path(networks+"10-"+n.Name+".network"), network, 0o644); err != nil {

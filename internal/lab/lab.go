@@ -15,6 +15,7 @@ import (
 
 // Lab is a running cluster.
 type Lab struct {
+	Shape
 	dir   string // holds the cache, the lock and the files of the running guests
 	log   io.Writer
 	began time.Time
@@ -23,7 +24,7 @@ type Lab struct {
 
 // Up builds whatever the cache lacks and resets the lab to the saved Ready cluster. The lab is the caller's until
 // Down or the end of the process; meanwhile any other Up waits. Progress goes to log.
-func Up(ctx context.Context, log io.Writer) (*Lab, error) {
+func Up(ctx context.Context, log io.Writer, shape Shape) (*Lab, error) {
 	if err := checkHost(); err != nil {
 		return nil, err
 	}
@@ -31,6 +32,7 @@ func Up(ctx context.Context, log io.Writer) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.Shape = shape
 	if err := l.up(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("%w\nthe guests' console logs, if any, are in %s", err, l.runDir()), l.Down())
 	}
@@ -55,7 +57,7 @@ func (l *Lab) up(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	saved, err := cached(l.dir, "cluster", clusterSources, qemuVersion+string(diskIdentity),
+	saved, err := cached(l.dir, l.cacheName, clusterSources, qemuVersion+string(diskIdentity),
 		func(dir string) error { return l.buildCluster(ctx, disk, dir) })
 	if err != nil {
 		return err
@@ -105,7 +107,7 @@ func newLab(log io.Writer) (*Lab, error) {
 // stop takes no context because it must also work after an interrupt.
 func (l *Lab) stop() error {
 	ctx := context.Background()
-	return errors.Join(eachNode(ctx, nodes, l.stopGuest), l.deleteNetwork(ctx))
+	return errors.Join(eachNode(ctx, everyNode, l.stopGuest), l.deleteNetwork(ctx))
 }
 
 func (l *Lab) runDir() string             { return filepath.Join(l.dir, "run") }

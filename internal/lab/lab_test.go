@@ -13,7 +13,7 @@ import (
 
 // TestLab checks what the tests of the product take for granted.
 func TestLab(t *testing.T) {
-	l, err := Up(t.Context(), t.Output())
+	l, err := Up(t.Context(), t.Output(), Standard)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,18 +34,18 @@ func TestLab(t *testing.T) {
 
 	t.Run("guests are distinct machines", func(t *testing.T) {
 		identities := map[string]bool{}
-		for _, n := range nodes {
+		for _, n := range Standard.nodes {
 			for line := range strings.Lines(ssh(t, n.Name, "cut -d' ' -f2 /etc/machine-id /etc/ssh/ssh_host_*.pub")) {
 				identities[strings.TrimSpace(line)] = true
 			}
 		}
-		if len(identities) != 3*len(nodes) {
+		if len(identities) != 3*len(Standard.nodes) {
 			t.Errorf("want a machine ID and two host keys of its own for each guest, got %v", identities)
 		}
 	})
 
 	t.Run("ops gets root under strict host key checking", func(t *testing.T) {
-		for _, n := range nodes {
+		for _, n := range Standard.nodes {
 			out, err := output(l.Command(t.Context(), "ssh", "-F", "none", "-i", l.runFile(opsKey), "-o", "BatchMode=yes",
 				"-o", "StrictHostKeyChecking=yes", "-o", "UserKnownHostsFile="+l.runFile(knownHosts),
 				"ops@"+n.Address(), "hostname; id -un; sudo -n id -un"))
@@ -56,7 +56,7 @@ func TestLab(t *testing.T) {
 	})
 
 	t.Run("clocks are set", func(t *testing.T) {
-		for _, n := range nodes {
+		for _, n := range Standard.nodes {
 			before := time.Now().Unix()
 			guest, _ := strconv.ParseInt(ssh(t, n.Name, "date +%s"), 10, 64)
 			if after := time.Now().Unix(); guest < before-2 || guest > after+2 {
@@ -98,7 +98,7 @@ func TestLab(t *testing.T) {
 
 	t.Run("down leaves no guest and no namespace", func(t *testing.T) {
 		pids, err := output(command(t.Context(), "ip", "netns", "pids", l.namespace()))
-		if err != nil || len(strings.Fields(pids)) != len(nodes) {
+		if err != nil || len(strings.Fields(pids)) != len(Standard.nodes) {
 			t.Fatalf("processes in the namespace: %q, %v; want the guests alone", pids, err)
 		}
 		// Not Down itself: the next owner could make the namespace again before it is looked for.

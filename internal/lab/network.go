@@ -28,7 +28,7 @@ func (l *Lab) createNetwork(ctx context.Context) error {
 		"link add br0 address 52:54:00:77:00:01 up type bridge",
 		"address add " + subnet + "1/24 dev br0",
 	}
-	for _, n := range nodes {
+	for _, n := range l.nodes {
 		batch = append(batch, "tuntap add "+n.tap()+" mode tap", "link set "+n.tap()+" master br0 up")
 	}
 	cmd := command(ctx, "ip", "-netns", l.namespace(), "-batch", "-")

@@ -27,14 +27,39 @@ type node struct {
 	memoryMiB    int
 }
 
+// Shape is which guests make up the cluster. The first one runs kubeadm init.
+type Shape struct {
+	// cacheName tells the saved clusters apart.
+	cacheName string
+	nodes     []node
+}
+
 var (
-	controlPlane = node{Name: "cp1", ControlPlane: true, Number: 10, cpus: 2, memoryMiB: 3072}
-	workers      = []node{
+	firstControlPlane = node{Name: "cp1", ControlPlane: true, Number: 10, cpus: 2, memoryMiB: 3072}
+
+	// Standard is one control plane and two workers.
+	Standard = Shape{"cluster", []node{
+		firstControlPlane,
 		{Name: "w1", Number: 11, cpus: 1, memoryMiB: 1024},
 		{Name: "w2", Number: 12, cpus: 1, memoryMiB: 1024},
-	}
-	nodes = append([]node{controlPlane}, workers...)
+	}}
+	// HighlyAvailable is three control planes with stacked etcd, and no worker.
+	HighlyAvailable = Shape{"ha", []node{
+		firstControlPlane,
+		{Name: "cp2", ControlPlane: true, Number: 13, cpus: 2, memoryMiB: 3072},
+		{Name: "cp3", ControlPlane: true, Number: 14, cpus: 2, memoryMiB: 3072},
+	}}
+
+	everyNode = slices.Concat(Standard.nodes, HighlyAvailable.nodes[1:])
 )
+
+func (s Shape) controlPlanes() []node {
+	return slices.DeleteFunc(slices.Clone(s.nodes), func(n node) bool { return !n.ControlPlane })
+}
+
+func (s Shape) workers() []node {
+	return slices.DeleteFunc(slices.Clone(s.nodes), func(n node) bool { return n.ControlPlane })
+}
 
 func (n node) Address() string { return fmt.Sprint(subnet, n.Number) }
 func (n node) mac() string     { return fmt.Sprint("52:54:00:77:00:", n.Number) }
@@ -42,9 +67,9 @@ func (n node) tap() string     { return "tap-" + n.Name }
 func (n node) disk() string    { return n.Name + ".qcow2" }
 
 func nodeNamed(name string) (node, error) {
-	i := slices.IndexFunc(nodes, func(n node) bool { return n.Name == name })
+	i := slices.IndexFunc(everyNode, func(n node) bool { return n.Name == name })
 	if i < 0 {
-		return node{}, fmt.Errorf("no node %q: the lab has cp1, w1 and w2", name)
+		return node{}, fmt.Errorf("no node %q: the lab has cp1, and w1 and w2 or cp2 and cp3", name)
 	}
-	return nodes[i], nil
+	return everyNode[i], nil
 }

@@ -37,14 +37,14 @@ func (l *Lab) reset(ctx context.Context, diskDir, savedDir string) error {
 		return err
 	}
 	woken := time.Now()
-	err := eachNode(ctx, nodes, func(ctx context.Context, n node) error {
+	err := eachNode(ctx, l.nodes, func(ctx context.Context, n node) error {
 		return l.startGuest(ctx, n, diskDir, "-loadvm", snapshot, "-S")
 	})
 	if err != nil {
 		return err
 	}
 	// They go on together, as they stopped.
-	err = eachNode(ctx, nodes, func(ctx context.Context, n node) error {
+	err = eachNode(ctx, l.nodes, func(ctx context.Context, n node) error {
 		if err := l.monitor(ctx, n, "cont"); err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func (l *Lab) waitLeases(ctx context.Context, since time.Time) error {
 				fresh++
 			}
 		}
-		if fresh < len(nodes) {
+		if fresh < len(l.nodes) {
 			return fmt.Errorf("last renewed at %q", renewals)
 		}
 		return nil

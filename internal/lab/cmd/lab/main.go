@@ -15,9 +15,9 @@ import (
 
 const usage = `usage: go run ./internal/lab/cmd/lab COMMAND
 
-  up               build what is missing, then reset to the saved Ready cluster
+  up [ha]          build what is missing, then reset to the saved Ready cluster; ha has three control planes
   down             stop the guests and delete the namespace; the cache stays
-  ssh NODE [CMD]   run a command or a shell as root on cp1, w1 or w2
+  ssh NODE [CMD]   run a command or a shell as root on a node
   kubectl ARGS     run kubectl as the cluster's administrator
   exec CMD [ARGS]  run a program inside the lab's network namespace`
 
@@ -42,7 +42,9 @@ func dispatch(ctx context.Context, args []string) error {
 	}
 	switch verb, args := args[0], args[1:]; {
 	case verb == "up" && len(args) == 0:
-		return up(ctx)
+		return up(ctx, lab.Standard)
+	case verb == "up" && len(args) == 1 && args[0] == "ha":
+		return up(ctx, lab.HighlyAvailable)
 	case verb == "down" && len(args) == 0:
 		return lab.Down(ctx, os.Stderr)
 	case verb == "ssh" && len(args) > 0:
@@ -55,12 +57,12 @@ func dispatch(ctx context.Context, args []string) error {
 	return errUsage
 }
 
-func up(ctx context.Context) error {
-	l, err := lab.Up(ctx, os.Stderr)
+func up(ctx context.Context, shape lab.Shape) error {
+	l, err := lab.Up(ctx, os.Stderr, shape)
 	if err != nil {
 		return err
 	}
-	fmt.Printf(`Kubernetes %[1]s is running on cp1, w1 and w2; %[2]s and %[3]s are ready to install.
+	fmt.Printf(`Kubernetes %[1]s is running; %[2]s and %[3]s are ready to install.
 
   inventory   %[4]s
   kubeconfig  %[5]s
