@@ -90,7 +90,7 @@ func (m *model) checkTable(columnWidths, int) (heading []string, row func(*host,
 }
 
 // checkDetail gives what a check has found, once for the hosts that share it.
-func checkDetail(r *host, width int) (lines []string) {
+func (m *model) checkDetail(r *host, width int) (lines []string) {
 	const mostGroups = 20
 	groups := finding.Groups(r.findings)
 	if len(groups) > 1 || len(groups) == 1 && groups[0][0].Host != "" {
@@ -101,7 +101,7 @@ func checkDetail(r *host, width int) (lines []string) {
 		if len(group) > 1 && first.Evidence != "" {
 			first.Evidence = "As seen on " + first.Host + ":\n" + first.Evidence
 		}
-		lines = append(lines, findingLines(first, words.List(group.Hosts(), maxNamed), width)...)
+		lines = append(lines, findingLines(first, words.List(group.Hosts(), maxNamed), m.options().CanFix, width)...)
 	}
 	switch more := len(groups) - mostGroups; {
 	case more > 0:

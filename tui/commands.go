@@ -25,6 +25,10 @@ func (m *model) cannotAccept() string {
 		return "preflight found blockers"
 	case !m.asks(event.AskPlan):
 		return "no plan is waiting for consent"
+	case m.plan != nil && len(m.plan.Phases) == 0:
+		return "the plan is empty"
+	case !m.draft.empty():
+		return "the plan lacks your choices; press c"
 	case m.screen != planScreen && m.reached(planScreen):
 		return "read the plan first (tab)"
 	}
@@ -65,6 +69,7 @@ func choose(choice event.Choice) func(*model) {
 // answer closes the question here and now, so that a repeated key cannot answer it twice.
 func (m *model) answer(answer event.Answer) {
 	m.consented = m.consented || m.asks(event.AskPlan) && answer.Choice == event.ChooseYes
+	answer.LeftOut, answer.Target = m.leftOut(), m.draft.target
 	m.commands.Answer(m.question.Question.ID, answer)
 	m.question = nil
 	m.forgetInput()

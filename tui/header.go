@@ -34,6 +34,9 @@ func (m *model) versions() string {
 	if m.run.To == "" || m.run.To == m.run.From {
 		return m.run.From
 	}
+	if m.run.Operation == "fix" {
+		return m.run.From + ", ahead of " + m.run.To
+	}
 	versions := cmp.Or(m.run.From, "?") + " → " + m.run.To
 	if len(m.later) > 0 {
 		versions += " (→ " + last(m.later) + ")"

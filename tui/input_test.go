@@ -22,8 +22,8 @@ func everyKey() []string {
 }
 
 func TestNoSingleKeyChangesTheCluster(t *testing.T) {
-	harmless := map[string]bool{"pause": true, "1 recheck": true, "1 no": true}
-	for _, name := range []string{"host-key", "blocked", "ready", "plan", "step-all-hosts", "step", "wait", "failure", "stopping"} {
+	harmless := map[string]bool{"pause": true, "1 recheck": true, "1 no": true, "2 no": true, "2 recheck": true, "1 losses": true, "1 fix eviction": true}
+	for _, name := range []string{"host-key", "blocked", "ready", "plan", "step-all-hosts", "step", "wait", "failure", "stopping", "memory", "fix", "loss"} {
 		for _, pressed := range everyKey() {
 			s := newSession(t, 80, 24)
 			moments[name](s)
@@ -53,6 +53,20 @@ func TestKeysSendTheirCommands(t *testing.T) {
 		{"blocked", "c c", []string{"1 recheck"}, false},
 		{"blocked", "tab y enter", nil, false},
 		{"blocked", "q", []string{"stop"}, true},
+		{"blocked", "d", []string{"1 losses"}, false},
+		{"blocked", "f", nil, false},
+		{"blocked", "l down l c", []string{"1 recheck " + node1 + "," + tokyo}, false},
+		{"blocked", "l l c", []string{"1 recheck"}, false},
+		{"blocked", "home l down l down l down l down l down l down l c", []string{"1 recheck " + strings.Join([]string{node1, tokyo, node2, infra, balancer}, ",")}, false},
+		{"loss", "y enter", []string{"2 yes"}, false},
+		{"memory", "f", []string{"1 fix eviction"}, false},
+		{"memory", "esc v f", []string{"1 fix eviction"}, false},
+		{"choices", "tab y enter", nil, false},
+		{"choices", "c", []string{"1 recheck 3.11 " + node2}, false},
+		{"choices", "l t tab y enter", []string{"1 yes"}, false},
+		{"fix", "y enter", []string{"2 yes"}, false},
+		{"fix", "n", []string{"2 no"}, false},
+		{"ready", "l t d c", []string{"1 recheck"}, false},
 		{"ready", "y enter", nil, false},
 		{"plan", "y enter", []string{"1 yes"}, false},
 		{"plan", "y enter ctrl+c", []string{"1 yes", "stop"}, false},

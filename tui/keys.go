@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	"github.com/charmbracelet/bubbles/key"
 
 	"nodelift/internal/event"
@@ -37,7 +39,7 @@ func keys(label, action string, names ...string) key.Binding {
 
 // bindings lists every key. Of several with the same key, the first that applies acts.
 func bindings() []binding {
-	return append(append(answerBindings(), runBindings()...), viewBindings()...)
+	return slices.Concat(answerBindings(), choiceBindings(), runBindings(), viewBindings())
 }
 
 func answerBindings() []binding {
@@ -76,6 +78,13 @@ func answerBindings() []binding {
 		refusal: unless("no worker has failed", func(m *model) bool { return m.asks(event.AskFailure) && m.question.Question.CanSkip }),
 		do:      choose(event.ChooseSkip),
 		confirm: func(*model) string { return "Go on without it? If it is half done, it stays out as well." },
+	}, {
+		Binding: keys("y", "accept loss", "y"), about: "Consent to a loss", footer: footerLeft,
+		refusal: needs("no loss is in question", event.AskLoss), do: choose(event.ChooseYes),
+		confirm: func(*model) string { return "Let the drain destroy this? It cannot be undone." },
+	}, {
+		Binding: keys("n", "refuse", "n"), about: "Refuse a loss", footer: footerLeft,
+		refusal: needs("no loss is in question", event.AskLoss), do: choose(event.ChooseNo),
 	}, {
 		Binding: keys("y", "trust", "y"), about: "Trust a host key", footer: footerLeft,
 		refusal: needs("no host key is in question", event.AskHostKey), do: choose(event.ChooseYes),

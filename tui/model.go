@@ -42,6 +42,7 @@ type model struct {
 	// pages keeps the long pages, whose cost grows with the cluster, from frame to frame.
 	pages map[screen][]string
 
+	draft    draft
 	bindings []binding
 	armed    *binding // waits for confirmation
 	notice   string   // why the last key did nothing
@@ -141,6 +142,7 @@ func (m *model) react(e event.Event) {
 		m.browsing = false
 		m.show(preflightScreen)
 	case event.PreflightDone:
+		m.draft = draft{}
 		m.rankPreflight()
 	case event.Planned:
 		m.position[planScreen], m.selection[walkList] = 0, nil
@@ -158,6 +160,9 @@ func (m *model) react(e event.Event) {
 		if m.asks(event.AskFailure) && m.reached(walkScreen) {
 			m.forgetFilter()
 			m.show(walkScreen)
+		}
+		if m.asks(event.AskPlan) && e.Question.Aside && m.reached(planScreen) {
+			m.show(planScreen)
 		}
 		if h := m.hostInQuestion(); h != nil && m.consented {
 			m.browsing = false

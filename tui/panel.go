@@ -43,13 +43,13 @@ func (m *model) panel() []string {
 
 	if limit := m.height/2 - 2; len(lines) > limit {
 		omitted := ellipsis + " " + words.Count(len(lines)-limit+1, "more line")
-		if m.consented {
+		if m.consented || m.asks(event.AskLoss) {
 			omitted += " in the host's details"
 		}
 		// The end of a failure is where the service's own words are.
 		lines = slices.Concat(lines[:limit/2], []string{faint.Render(omitted)}, lines[len(lines)-(limit-1)/2:])
 	}
-	if m.consented {
+	if m.phase >= 0 {
 		lines = block(lines, max(len(lines), walkPanelHeight))
 	}
 	return append([]string{rule(strong.Render(title), hint, m.width)}, indented(lines)...)
@@ -68,12 +68,16 @@ func (m *model) questionPanel(width int) (title string, lines []string) {
 	case event.AskHostKey:
 		return strings.TrimSpace("Unknown host key " + asked.Host), message
 	case event.AskBlocked:
-		return "Blocked", append([]string{m.tally()}, message...)
+		return "Blocked", m.beforeConsent(message, width)
+	case event.AskLoss:
+		return "Consent to a loss", message
 	case event.AskPlan:
-		if m.screen != planScreen {
-			message = paragraph("Nothing blocks, and nothing has changed yet. Press tab to read the plan.", width)
+		if m.plan != nil && len(m.plan.Phases) == 0 {
+			message = paragraph("There is nothing to do on the hosts that are in the run.", width)
+		} else if m.screen != planScreen {
+			message = paragraph("Nothing blocks. Press tab to read the plan; only there can it be started.", width)
 		}
-		return "Ready to start", append([]string{m.tally()}, message...)
+		return "Ready to start", m.beforeConsent(message, width)
 	case event.AskStep:
 		proposed := asked.Question.Step
 		return "Next: " + m.askedAbout(), append(field(0, "What", proposed.What, width), field(0, "Why", proposed.Why, width)...)
@@ -81,6 +85,13 @@ func (m *model) questionPanel(width int) (title string, lines []string) {
 		return "Failed: " + m.askedAbout(), m.failureLines(width)
 	}
 	return "Question", message
+}
+
+func (m *model) beforeConsent(message []string, width int) []string {
+	if !m.draft.empty() {
+		message = nil
+	}
+	return slices.Concat([]string{m.tally()}, message, m.choiceLines(width))
 }
 
 func (m *model) failureLines(width int) []string {

@@ -28,6 +28,9 @@ func (m *model) preflightTable(columns columnWidths, width int) (heading []strin
 		if h == m.cluster() {
 			return columns.nameCell(h, selected) + m.clusterSummary()
 		}
+		if m.leavesOut(h) {
+			return columns.cells(h, selected) + faint.Render("left out")
+		}
 		var line strings.Builder
 		line.WriteString(columns.cells(h, selected))
 		for i, check := range grid.checks {
@@ -61,8 +64,12 @@ func (m *model) noFindings() string {
 // preflightDetail gives every finding, worst first, with its evidence and remedy.
 func (m *model) preflightDetail(h *host, width int) []string {
 	var lines []string
+	fixable := m.fixable(h)
 	for _, f := range h.findings {
-		lines = append(lines, findingLines(f, "", width)...)
+		lines = append(lines, findingLines(f, "", f.Check == fixable, width)...)
+	}
+	if h.LeftOut {
+		return paragraph("The host is left out of this run, as if --limit did not select it.", width)
 	}
 	if len(lines) == 0 {
 		lines = []string{faint.Render(m.noFindings())}
@@ -70,7 +77,7 @@ func (m *model) preflightDetail(h *host, width int) []string {
 	return append(lines, noteLines(h.notes, 0, width)...)
 }
 
-func findingLines(f finding.Finding, hosts string, width int) []string {
+func findingLines(f finding.Finding, hosts string, fixOnOffer bool, width int) []string {
 	mark, style, summary := findingMark(f), plain, f.Check+": "+f.Summary
 	if f.Waived {
 		summary += " (a blocker, but waived)"
@@ -78,9 +85,14 @@ func findingLines(f finding.Finding, hosts string, width int) []string {
 	if f.Notable() {
 		style = strong
 	}
+	var fix string
+	if fixOnOffer && f.Fixable {
+		fix = "Press f to preview it, for every host that needs it."
+	}
 	return slices.Concat(
 		hang(mark.String()+" "+fit(mark.word, len(markUnchecked.word)+1), summary, style, width),
 		field(2, "On", hosts, width),
+		field(2, "Fix", fix, width),
 		memoryLines(f.Memory, 2, width),
 		field(2, "Evidence", f.Evidence, width),
 		field(2, "Remedy", f.Remedy, width),

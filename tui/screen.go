@@ -58,7 +58,7 @@ func (m *model) detail(h *host, width int) (lines []string, focus int) {
 	case walkList:
 		return m.walkDetail(h, width)
 	case checkList:
-		return checkDetail(h, width), 0
+		return m.checkDetail(h, width), 0
 	}
 	return m.preflightDetail(h, width), 0
 }

@@ -41,7 +41,7 @@ var (
 	unchecked = finding.Finding{Check: "packages", Severity: finding.Warning, Host: infra, Summary: "not checked: yum is locked", Unchecked: true}
 	inverted  = finding.Finding{
 		Check: "eviction", Severity: finding.Warning, Host: node2, Summary: "a soft eviction threshold is not above the hard one, so it never acts",
-		Evidence: "memory.available: soft 100Mi, hard 1Gi", Remedy: "Swap the two.",
+		Evidence: "memory.available: soft 100Mi, hard 1Gi", Remedy: "Swap the two.", Fixable: true,
 		Memory: &finding.Memory{Capacity: 16 << 30, Reserved: 2 << 30, Allocatable: 13 << 30, Soft: 100 << 20, Hard: 1 << 30, Used: 9 << 30},
 	}
 	pathOK = finding.Finding{Check: "path", Severity: finding.OK, Summary: "3.9 to 3.10 is one hop"}
@@ -169,12 +169,35 @@ func (s *session) checked(problems ...finding.Finding) {
 
 func (s *session) blocked() {
 	s.checked(swapOn, lowDisk, barePod, unchecked)
-	s.ask(event.AskBlocked, "", "", "Mend the blocker, then check again.")
+	s.offer(event.AskBlocked, "Mend the blocker, then check again.", event.Options{CanLeaveOut: true, CanFix: true, Losses: 1})
 }
 
 func (s *session) ready() {
 	s.checked(swapOn, lowDisk)
 	s.ask(event.AskPlan, "", "", "Upgrade 4 hosts from 3.9 to 3.10?")
+}
+
+func (s *session) choosing() {
+	s.checked(inverted)
+	s.offer(event.AskPlan, "Go ahead with this plan?", event.Options{CanLeaveOut: true, CanFix: true, Targets: []string{"3.10", "3.11"}, Target: "3.10"})
+}
+
+func (s *session) previewingFix() {
+	s.choosing()
+	run, edit := scriptedRun("3.9"), scriptedStep("swap-off", node2)
+	run.Operation = "fix"
+	s.emit(
+		event.Event{Type: event.Answered}, event.Event{Type: event.PreflightStarted},
+		event.Event{Type: event.PreflightDone, Run: run, Findings: findingsOf(node2, swapOn)},
+		event.Event{Type: event.Planned, Plan: &event.Plan{Phases: []event.Phase{{Name: "workers", Order: "one at a time", Jobs: []event.Job{{Host: node2, Steps: []event.Step{edit}}}}}}},
+	)
+	s.offer(event.AskPlan, "Apply this fix?", event.Options{Aside: true})
+}
+
+func (s *session) askingLoss() {
+	s.blocked()
+	s.emit(event.Event{Type: event.Answered})
+	s.ask(event.AskLoss, "", "", "1 of 2: may the drain destroy this?\nshop/cache-1 has data in its emptyDir \"tmp\"\nshop/cache-2 has data in its emptyDir \"tmp\"")
 }
 
 func (s *session) readingPlan() {
@@ -313,7 +336,10 @@ var moments = map[string]func(*session){
 	"by-check":       func(s *session) { s.blocked(); s.keys("v") },
 	"search":         func(s *session) { s.blocked(); s.keys("/", "swap") },
 	"filter":         func(s *session) { s.blocked(); s.keys("o") },
-	"memory":         func(s *session) { s.checked(inverted); s.keys("enter") },
+	"memory":         func(s *session) { s.choosing(); s.keys("enter") },
+	"choices":        func(s *session) { s.choosing(); s.keys("l", "t") },
+	"fix":            (*session).previewingFix,
+	"loss":           (*session).askingLoss,
 	"plan-hops":      (*session).planningHops,
 	"drain":          (*session).draining,
 	"commands":       func(s *session) { s.waiting(); s.keys("enter") },

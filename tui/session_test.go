@@ -32,7 +32,7 @@ func newSession(t testing.TB, width, height int) *session {
 }
 
 func (s *session) Answer(question int, answer event.Answer) {
-	s.sent = append(s.sent, strings.TrimSpace(fmt.Sprintf("%d %s %s", question, answer.Choice, answer.Secret)))
+	s.sent = append(s.sent, strings.Join(strings.Fields(fmt.Sprintln(question, answer.Choice, answer.Secret, answer.Check, answer.Target, strings.Join(answer.LeftOut, ","))), " "))
 }
 func (s *session) Pause() { s.sent = append(s.sent, "pause") }
 func (s *session) Stop()  { s.sent = append(s.sent, "stop") }
@@ -65,6 +65,12 @@ func (s *session) ask(kind event.QuestionKind, host, stepID, message string) {
 		question.Step = &step
 	}
 	s.emit(event.Event{Type: event.Asked, Host: host, Step: stepID, Message: message, Question: question})
+}
+
+// offer asks for consent, or says what blocks, with ways to change the run.
+func (s *session) offer(kind event.QuestionKind, message string, options event.Options) {
+	s.questions++
+	s.emit(event.Event{Type: event.Asked, Message: message, Question: &event.Question{ID: s.questions, Kind: kind, Options: options}})
 }
 
 var namedKeys = map[string]tea.KeyType{

@@ -93,6 +93,11 @@ func (s *state) apply(e event.Event) {
 		s.preflightDone, s.latestNote = false, ""
 	case event.PreflightDone:
 		s.run, s.later = *e.Run, nil
+		for _, described := range s.run.Hosts {
+			if h := s.hosts[described.Name]; h != nil {
+				h.LeftOut = described.LeftOut
+			}
+		}
 		s.setFindings(e.Findings)
 		s.preflightDone = true
 	case event.Planned:

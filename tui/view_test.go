@@ -74,7 +74,7 @@ func TestIdentityAndKeysSurviveEverySize(t *testing.T) {
 					if s.tooSmall() {
 						continue
 					}
-					s.wantShown("master1", "→ 3.10")
+					s.wantShown("master1", map[string]string{"upgrade": "→ 3.10", "fix": "ahead of 3.10"}[s.run.Operation])
 					if footer := last(strings.Split(s.View(), "\n")); !strings.Contains(footer, "help") && !strings.Contains(footer, "esc") {
 						t.Errorf("no keys at %dx%d:\n%s", width, height, s.text())
 					}

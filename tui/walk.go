@@ -54,6 +54,8 @@ func stepCount(h *host) string {
 func (m *model) status(h *host) string {
 	s := h.current()
 	switch {
+	case h.LeftOut:
+		return faint.Render("left out")
 	case len(h.steps) == 0:
 		return faint.Render("nothing to do")
 	case s == nil:

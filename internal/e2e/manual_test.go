@@ -60,8 +60,7 @@ func (term *terminal) succeeds() {
 	if opened {
 		term.openPlan()
 		term.confirm("y", "Start the")
-		term.shows("a all the rest")
-		term.confirm("a", "Run all the rest")
+		term.runAllTheRest()
 		term.shows("[End]", "✓ Done")
 		term.typeKeys("q")
 	}

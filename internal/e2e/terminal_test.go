@@ -99,6 +99,16 @@ func (term *terminal) signal(signal syscall.Signal) {
 	}
 }
 
+// freeze stops reading, as a stalled link does. It also widens the terminal, so that one frame is more than its buffers hold.
+func (term *terminal) freeze() (thaw func()) {
+	term.t.Helper()
+	term.mu.Lock()
+	if err := pty.Setsize(term.pty, &pty.Winsize{Cols: 20000, Rows: 24}); err != nil {
+		term.t.Error(err)
+	}
+	return term.mu.Unlock
+}
+
 // hangUp does what a dropped SSH connection does.
 func (term *terminal) hangUp() {
 	_ = term.pty.Close()

@@ -89,8 +89,7 @@ func runningWithoutSync(t *testing.T, args ...string) (term *terminal, cluster *
 	first = cluster.Workers()[0]
 	cluster.BlockSync(first, true)
 	term.acceptPlan()
-	term.shows("a all the rest")
-	term.confirm("a", "Run all the rest")
+	term.runAllTheRest()
 	return term, cluster, first
 }
 

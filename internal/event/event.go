@@ -100,6 +100,8 @@ type Host struct {
 	Role string `json:"role"`
 	// IsNode is false for hosts that run no kubelet, such as load balancers.
 	IsNode bool `json:"is_node"`
+	// LeftOut is true once the operator has taken the host out of the run.
+	LeftOut bool `json:"left_out,omitempty"`
 }
 
 // Node is a host's state as the API server shows it.

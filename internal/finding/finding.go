@@ -33,6 +33,8 @@ type Finding struct {
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Waived marks a blocker that --ignore-check turned into a warning.
 	Waived bool `json:"waived,omitempty"`
+	// Fixable marks a finding that the fix operation would act on.
+	Fixable bool `json:"fixable,omitempty"`
 	// Memory comes with one of a node's eviction findings.
 	Memory *Memory `json:"memory,omitempty"`
 }

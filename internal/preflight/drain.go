@@ -48,11 +48,5 @@ func checkCapacity(in *Input, h *facts.Host) []finding.Finding {
 
 // flagsForAllLosses covers the whole run, so that one set of flags is enough.
 func (in *Input) flagsForAllLosses() string {
-	var refused []drain.Loss
-	for _, h := range in.Hosts {
-		if in.drains(h) {
-			refused = append(refused, in.Consent.Refused(drain.Losses(in.Leaving(h), h.Machine.EmptyVolumes))...)
-		}
-	}
-	return drain.Flags(refused)
+	return drain.Flags(in.RefusedLosses())
 }

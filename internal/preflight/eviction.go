@@ -85,6 +85,7 @@ func checkEviction(in *Input, h *facts.Host) []finding.Finding {
 				f.Remedy = strings.TrimSpace(f.Remedy + "\n`nodelift fix eviction` applies that, but the upgrade then replaces this file with " +
 					in.undoes(h, corrected) + ". Make the change there too, or the upgrade is blocked.")
 			case mendable:
+				f.Fixable = i == 0
 				f.Remedy = strings.TrimSpace(f.Remedy + "\n`nodelift fix eviction` applies that.")
 			}
 			if f.Severity == finding.Blocker && !in.HasWork(h) && in.Operation != Fix {

@@ -47,7 +47,9 @@ func Of(events []event.Event) *Report {
 		r.apply(e)
 	}
 	for _, h := range r.Hosts {
-		h.Lane = r.timeline.Lane(h.Name)
+		if h.Lane = r.timeline.Lane(h.Name); h.LeftOut {
+			h.State = "left out"
+		}
 	}
 	for _, round := range r.Rounds {
 		slices.SortStableFunc(round.Logs, func(a, b *HostLog) int { return a.last().Began.Compare(b.last().Began) })
@@ -63,6 +65,11 @@ func (r *Report) apply(e event.Event) {
 	case e.Type == event.PreflightDone:
 		// A preflight that was only repeated says nothing that the next does not.
 		r.Rounds = append(slices.DeleteFunc(r.Rounds, func(round *Round) bool { return !round.Began }), newRound(e))
+		for _, described := range e.Run.Hosts {
+			if h := r.hosts[described.Name]; h != nil {
+				h.LeftOut = described.LeftOut
+			}
+		}
 		r.Run.To = cmp.Or(e.Run.To, r.Run.To)
 	case e.Type == event.NodeStatus && h != nil:
 		if h.After = e.Node; h.Before == nil || r.timeline.Start.IsZero() {

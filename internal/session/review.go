@@ -66,6 +66,7 @@ func (s *Session) check() (*review, error) {
 		return nil, err
 	}
 	r := &review{in: in, findings: preflight.All(in), made: time.Now()}
+	preflight.MarkFixable(in, r.findings)
 	s.Log.Emit(event.Event{Type: event.PreflightDone, Message: tally(r.findings), Run: s.describe(in), Findings: r.findings})
 	return r, nil
 }

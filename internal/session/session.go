@@ -44,6 +44,7 @@ type Session struct {
 	api     *apiAccess
 	journal *journal.Journal
 	recaps  recaps
+	choices
 }
 
 // member is a host that the run talks to.
@@ -83,13 +84,18 @@ func New(ctx context.Context, config Config) *Session {
 		selected[h] = true
 	}
 	for _, h := range config.Inventory.Hosts() {
-		// The control plane is asked even when it is not selected: it gives the API, and bounds the target.
-		if selected[h] || h.Roles().ControlPlane || h.Name == config.Playbooks.HostName || h.Name == config.RollbackHost {
+		if selected[h] || s.needs(h) {
 			s.hosts = append(s.hosts, s.newMember(h, selected[h]))
 		}
 	}
+	s.everyone, s.offersTargets = s.hosts, config.Operation == preflight.Upgrade && config.Requested.IsZero()
 	s.playbooks = s.newRunner()
 	return s
+}
+
+// needs reports whether a host is asked even when it is not selected. The control plane gives the API, and bounds the target.
+func (s *Session) needs(h *inventory.Host) bool {
+	return h.Roles().ControlPlane || h.Name == s.config.Playbooks.HostName || h.Name == s.config.RollbackHost
 }
 
 // newRunner uses the playbook host's connection, or a local one, and in either case no sudo.
@@ -122,6 +128,7 @@ func (s *Session) Run() event.Result {
 	s.Log.Emit(event.Event{Type: event.RunStarted, Message: "run " + s.id, Run: s.describe(nil)})
 
 	message, outcome := s.conclude(s.run())
+	message = s.withChoices(message, &outcome)
 	if s.journal != nil {
 		outcome.Journal = s.journal.Path()
 	}
@@ -146,7 +153,8 @@ func (s *Session) run() (*review, error) {
 			return latest, err
 		}
 		latest = r
-		if s.config.Mode != Apply || (!r.blocked() && r.plan.Empty()) {
+		// A fix on the side that finds nothing to do is still shown, and left by the operator.
+		if s.config.Mode != Apply || (!r.blocked() && r.plan.Empty() && s.resume == nil) {
 			return r, r.verdict()
 		}
 		if !r.samePlanAs(agreed) {
@@ -165,6 +173,9 @@ func (s *Session) run() (*review, error) {
 		switch err := s.execute(r); {
 		case err == nil && r.repairOnly:
 			agreed = nil
+		case err == nil && s.resume != nil:
+			agreed = nil
+			s.endAside()
 		case err == nil && s.config.Operation == preflight.Fix:
 			return s.checkFixed(r)
 		default:
@@ -199,7 +210,11 @@ func (s *Session) seekConsent(r *review) (bool, error) {
 	case !s.config.Guided:
 		return false, errNeedsConsent
 	}
+	question.Question.Options = s.options(r)
 	answer, err := s.Desk.Ask(question)
+	if err == nil && answer.Choice != event.ChooseYes {
+		err = s.reconsider(r, question.Question.Options, answer)
+	}
 	if err != nil && r.blocked() {
 		err = errBlocked
 	}
@@ -216,9 +231,9 @@ func (s *Session) describe(in *preflight.Input) *event.Run {
 	}
 	first := max(0, slices.IndexFunc(s.hosts, func(m *member) bool { return m.Roles().ControlPlane }))
 	run.Cluster = s.hosts[first].Name
-	for _, m := range s.hosts {
+	for _, m := range s.everyone {
 		if m.selected || m.Name == s.config.RollbackHost {
-			run.Hosts = append(run.Hosts, event.Host{Name: m.Name, Role: m.Roles().String(), IsNode: m.Roles().IsNode()})
+			run.Hosts = append(run.Hosts, event.Host{Name: m.Name, Role: m.Roles().String(), IsNode: m.Roles().IsNode(), LeftOut: slices.Contains(s.leftOut, m.Name)})
 		}
 	}
 	return run
