@@ -3,10 +3,13 @@ package actions
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	"nodelift/internal/event"
 	"nodelift/internal/host"
 	"nodelift/internal/plan"
 	"nodelift/internal/playbook"
@@ -56,7 +59,15 @@ func (n *Node) Forget(ctx context.Context) error {
 func (n *Node) Edit(ctx context.Context, edits ...host.Edit) error {
 	intent, err := n.Intent(ctx)
 	for i := 0; err == nil && i < len(edits); i++ {
-		err = n.Host.EditFile(ctx, intent.BackupDir(), edits[i])
+		edit, replaces := edits[i], false
+		edit.Change = func(old string) (string, error) {
+			content, err := edits[i].Change(old)
+			replaces = old != "" && content != old
+			return content, err
+		}
+		if err = n.Host.EditFile(ctx, intent.BackupDir(), edit); err == nil && replaces {
+			n.announceBackup(intent, edit.Path)
+		}
 	}
 	return err
 }
@@ -69,9 +80,18 @@ func (n *Node) Keep(ctx context.Context, files ...string) error {
 	}
 	var script strings.Builder
 	for _, file := range files {
-		script.WriteString(host.Backup(intent.BackupDir(), file))
+		fmt.Fprintf(&script, "%sif [ -e %[2]s ]; then echo %[2]s; fi\n", host.Backup(intent.BackupDir(), file), host.Quote(file))
 	}
-	return n.Host.Do(ctx, script.String())
+	kept, err := n.Host.Output(ctx, script.String())
+	for file := range strings.Lines(kept) {
+		n.announceBackup(intent, strings.TrimSuffix(file, "\n"))
+	}
+	return err
+}
+
+func (n *Node) announceBackup(intent *host.Intent, file string) {
+	backup := &event.Backup{File: file, Copy: path.Join(intent.BackupDir(), file)}
+	n.Emit(event.Event{Type: event.BackedUp, Host: n.Facts.Name, Message: file + " is kept as " + backup.Copy, Backup: backup})
 }
 
 // Once gives a step that leaves no trace of its own a probe: its end goes into the intent record.

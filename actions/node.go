@@ -42,6 +42,8 @@ type Run struct {
 	Mirror *kube.Mirror
 	// Playbooks runs the vendor's playbooks, for what a platform delegates.
 	Playbooks *playbook.Runner
+	// Emit puts an event on the run's record.
+	Emit func(event.Event)
 
 	// snapshotAt is the file and host of the etcd snapshot that this run took.
 	snapshotAt atomic.Pointer[string]

@@ -99,7 +99,7 @@ func (s *Session) announce(r *review, p *plan.Plan) {
 func (s *Session) planner(in *preflight.Input) platform.Planner {
 	run := &actions.Run{
 		Settings: s.config.Settings, Consent: in.Consent, IgnorePressure: slices.Contains(in.Ignored, preflight.PressureCheck),
-		ID: s.id, Operation: in.Operation, Layout: s.layout, API: s.api.client, Mirror: s.api.mirror, Playbooks: s.playbooks,
+		ID: s.id, Operation: in.Operation, Layout: s.layout, API: s.api.client, Mirror: s.api.mirror, Playbooks: s.playbooks, Emit: s.Log.Emit,
 	}
 	if in.Operation == preflight.Upgrade || in.Operation == preflight.Rollback {
 		run.Target = in.Target
