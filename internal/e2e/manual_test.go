@@ -40,7 +40,7 @@ func typed(t *testing.T, dir, line string, environment ...string) *terminal {
 		line = "exec " + line
 	}
 	cmd := exec.Command("sh", "-c", line)
-	cmd.Dir, cmd.Env = dir, append(environment, "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = dir, append([]string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}, environment...)
 	return onTerminal(t, cmd)
 }
 
