@@ -1,7 +1,12 @@
 package e2e
 
 import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -31,4 +36,29 @@ func TestTheReportNamesBackupsThatHoldTheEarlierFiles(t *testing.T) {
 		t.Errorf("the host's fstab is not text:\n%s", text)
 	}
 	nodelift(t, "report", "--state-dir", state, "--html", filepath.Join(page, "x")).exits(2).says("--html")
+}
+
+// The journal is as an early build wrote it, and is never to be rewritten.
+func TestAnEarlierJournalStillOpens(t *testing.T) {
+	t.Parallel()
+	packed, err := os.ReadFile("../../testdata/journals/format-1.jsonl.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := io.ReadAll(unpacked)
+	journal := filepath.Join(t.TempDir(), "old.jsonl")
+	if err = errors.Join(err, os.WriteFile(journal, content, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range []string{"status", "attach", "report"} {
+		nodelift(t, command, journal).exits(0).says("Upgraded 2 nodes to 3.10.181")
+	}
+	term := onTerminal(t, exec.Command(binary, "attach", journal))
+	term.shows("[End]", "3.9 → 3.10 on 2 nodes")
+	term.typeKeys("q")
+	term.exits(0)
 }
