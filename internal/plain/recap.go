@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -47,7 +48,7 @@ func Closing() Renderer {
 			findings = e.Findings
 		case event.RunFinished:
 			if e.Outcome.Result == event.Blocked {
-				writeFindings(w, findings)
+				writeFindings(w, slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Severity != finding.Blocker }))
 			}
 			writeRecap(w, e)
 		}
