@@ -67,12 +67,17 @@ func (m *model) planPage(width int) []string {
 	for _, note := range plan.Notes {
 		lines = append(lines, hang("• ", note, plain, width)...)
 	}
+	if len(plan.Phases) > 1 {
+		for i, phase := range plan.Phases {
+			lines = append(lines, hang(fmt.Sprintf("%2d. ", i+1), summary(phase), plain, width)...)
+		}
+	}
 	for i, phase := range plan.Phases {
 		if len(lines) > 0 {
 			lines = append(lines, "")
 		}
-		title := fmt.Sprintf("Phase %d of %d: %s (%s, %s)", i+1, len(plan.Phases), phase.Name, words.Count(len(phase.Jobs), "host"), phase.Order)
-		lines = append(lines, hang("", title, active, width)...)
+		title := fmt.Sprintf("Phase %d of %d: %s", i+1, len(plan.Phases), summary(phase))
+		lines = append(lines, hang("", title, inverse, width)...)
 		for _, g := range fold(phase.Jobs) {
 			lines = append(lines, hang(gap, g.title(), strong, width)...)
 			lines = append(lines, stepList(g.steps, width)...)
@@ -82,6 +87,10 @@ func (m *model) planPage(width int) []string {
 		lines = append(lines, "Nothing is left to do.")
 	}
 	return lines
+}
+
+func summary(phase event.Phase) string {
+	return fmt.Sprintf("%s (%s, %s)", phase.Name, words.Count(len(phase.Jobs), "host"), phase.Order)
 }
 
 func stepList(steps []event.Step, width int) []string {

@@ -205,6 +205,13 @@ func (s *session) readingPlan() {
 	s.keys("tab")
 }
 
+func (s *session) readingDiff() {
+	s.readingPlan()
+	for page := 0; page < 5 && !strings.Contains(s.text(), "+#/var/swapfile"); page++ {
+		s.keys("pgdown")
+	}
+}
+
 func (s *session) proposingDownload() {
 	s.ready()
 	s.emit(event.Event{Type: event.Answered}, event.Event{Type: event.PhaseStarted, Message: "prepare"})
@@ -326,7 +333,7 @@ var moments = map[string]func(*session){
 	"help":           func(s *session) { s.blocked(); s.keys("?") },
 	"ready":          (*session).ready,
 	"plan":           (*session).readingPlan,
-	"plan-diff":      func(s *session) { s.readingPlan(); s.keys("pgdown", "pgdown") },
+	"plan-diff":      (*session).readingDiff,
 	"step-all-hosts": (*session).proposingDownload,
 	"step":           (*session).proposingDrain,
 	"confirm":        func(s *session) { s.proposingDrain(); s.keys("a") },

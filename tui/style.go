@@ -7,7 +7,7 @@ import (
 )
 
 // Colours come from the terminal's own palette, which suits its background, so nothing has to be
-// asked of the terminal. Yellow is hard to read on white and is kept for symbols.
+// asked of the terminal. Yellow and cyan are hard to read on white, and are kept for symbols and bars.
 var (
 	plain   = lipgloss.NewStyle()
 	strong  = plain.Bold(true)
