@@ -51,7 +51,7 @@ type availability struct {
 }
 
 // poll asks a server on each host for the paths, every 2 s, until its result is fetched. It logs each change.
-// An emulated guest may be slow, so a timeout or a 503 is tried again. A refused connection is not.
+// A busy machine may be slow, so a timeout or a 503 is tried again. A refused connection is not.
 func (c realCluster) poll(addresses map[string]string, port, authority, client string, paths ...string) func() availability {
 	const pki = "/etc/kubernetes/pki/"
 	options := []string{

@@ -30,6 +30,15 @@ func (l *Lab) buildCluster(ctx context.Context, diskDir, dir string) error {
 	if err := eachNode(ctx, l.nodes, func(ctx context.Context, n node) error { return l.boot(ctx, n, diskDir) }); err != nil {
 		return err
 	}
+	if err := l.form(ctx); err != nil {
+		return err
+	}
+	l.report("saving the cluster")
+	return l.save(ctx, dir)
+}
+
+// form makes a Ready cluster of freshly booted nodes.
+func (l *Lab) form(ctx context.Context) error {
 	l.report("running kubeadm init")
 	if err := l.join(ctx, firstControlPlane); err != nil {
 		return err
@@ -52,11 +61,7 @@ func (l *Lab) buildCluster(ctx context.Context, diskDir, dir string) error {
 		return err
 	}
 	l.report("starting the workload")
-	if err := l.deploy(ctx); err != nil {
-		return err
-	}
-	l.report("saving the cluster")
-	return l.save(ctx, dir)
+	return l.deploy(ctx)
 }
 
 func (l *Lab) boot(ctx context.Context, n node, diskDir string) error {
@@ -68,6 +73,10 @@ func (l *Lab) boot(ctx context.Context, n node, diskDir string) error {
 	if err := l.startGuest(ctx, n, diskDir); err != nil {
 		return err
 	}
+	return l.waitBooted(ctx, n)
+}
+
+func (l *Lab) waitBooted(ctx context.Context, n node) error {
 	return waitFor(ctx, patience, "sshd and containerd", func(ctx context.Context) error {
 		_, err := l.SSH(ctx, n.Name, "systemctl start containerd")
 		return err

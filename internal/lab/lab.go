@@ -1,6 +1,6 @@
-// Package lab runs a real three-node kubeadm cluster in qemu guests, inside a network namespace with no route out.
-// It builds the guests from Debian and conda-forge packages, saves the cluster once it is Ready, and resets to that
-// state for each use. Running it takes Linux and root; see docs/lab.md.
+// Package lab runs a real three-node kubeadm cluster in qemu guests or system containers, inside a network namespace
+// with no route out. It builds their disk from Debian and conda-forge packages, and hands out a fresh Ready cluster
+// for each use. Running it takes Linux and root; see docs/lab.md.
 package lab
 
 import (
@@ -22,10 +22,10 @@ type Lab struct {
 	lock  *os.File
 }
 
-// Up builds whatever the cache lacks and resets the lab to the saved Ready cluster. The lab is the caller's until
+// Up builds whatever the cache lacks and starts a fresh Ready cluster of that shape. The lab is the caller's until
 // Down or the end of the process; meanwhile any other Up waits. Progress goes to log.
 func Up(ctx context.Context, log io.Writer, shape Shape) (*Lab, error) {
-	if err := checkHost(); err != nil {
+	if err := shape.checkHost(); err != nil {
 		return nil, err
 	}
 	l, err := own(ctx, log)
@@ -47,6 +47,9 @@ func (l *Lab) up(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if !l.emulated {
+		return l.upInContainers(ctx, disk)
+	}
 	// A saved machine is only sure to load in the qemu that saved it.
 	qemuVersion, err := output(command(ctx, qemu, "--version"))
 	if err != nil {
@@ -57,7 +60,7 @@ func (l *Lab) up(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	saved, err := cached(l.dir, l.cacheName, clusterSources, qemuVersion+string(diskIdentity),
+	saved, err := cached(l.dir, "cluster", clusterSources, qemuVersion+string(diskIdentity),
 		func(dir string) error { return l.buildCluster(ctx, disk, dir) })
 	if err != nil {
 		return err
@@ -107,7 +110,7 @@ func newLab(log io.Writer) (*Lab, error) {
 // stop takes no context because it must also work after an interrupt.
 func (l *Lab) stop() error {
 	ctx := context.Background()
-	return errors.Join(eachNode(ctx, everyNode, l.stopGuest), l.deleteNetwork(ctx))
+	return errors.Join(eachNode(ctx, everyNode, l.stopGuest), l.stopContainers(ctx), l.deleteNetwork(ctx))
 }
 
 func (l *Lab) runDir() string             { return filepath.Join(l.dir, "run") }

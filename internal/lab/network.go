@@ -17,7 +17,7 @@ func (l *Lab) namespace() string {
 
 func (l *Lab) namespaceFile() string { return "/run/netns/" + l.namespace() }
 
-// createNetwork makes a namespace with nothing in it but a bridge and a tap for each guest.
+// createNetwork makes a namespace with nothing in it but a bridge and a tap for each emulated guest.
 func (l *Lab) createNetwork(ctx context.Context) error {
 	if err := run(command(ctx, "ip", "netns", "add", l.namespace())); err != nil {
 		return err
@@ -28,8 +28,10 @@ func (l *Lab) createNetwork(ctx context.Context) error {
 		"link add br0 address 52:54:00:77:00:01 up type bridge",
 		"address add " + subnet + "1/24 dev br0",
 	}
-	for _, n := range l.nodes {
-		batch = append(batch, "tuntap add "+n.tap()+" mode tap", "link set "+n.tap()+" master br0 up")
+	if l.emulated {
+		for _, n := range l.nodes {
+			batch = append(batch, "tuntap add "+n.tap()+" mode tap", "link set "+n.tap()+" master br0 up")
+		}
 	}
 	cmd := command(ctx, "ip", "-netns", l.namespace(), "-batch", "-")
 	cmd.Stdin = strings.NewReader(strings.Join(batch, "\n") + "\n")

@@ -23,43 +23,17 @@ type node struct {
 	Name         string
 	ControlPlane bool
 	Number       int // ends the IP address, the MAC address and the UUID
-	cpus         int
-	memoryMiB    int
-}
-
-// Shape is which guests make up the cluster. The first one runs kubeadm init.
-type Shape struct {
-	// cacheName tells the saved clusters apart.
-	cacheName string
-	nodes     []node
+	// The size of an emulated guest. Containers share the machine.
+	cpus, memoryMiB int
 }
 
 var (
-	firstControlPlane = node{Name: "cp1", ControlPlane: true, Number: 10, cpus: 2, memoryMiB: 3072}
+	firstControlPlane  = node{Name: "cp1", ControlPlane: true, Number: 10, cpus: 2, memoryMiB: 3072}
+	otherControlPlanes = []node{{Name: "cp2", ControlPlane: true, Number: 13}, {Name: "cp3", ControlPlane: true, Number: 14}}
+	workerNodes        = []node{{Name: "w1", Number: 11, cpus: 1, memoryMiB: 1024}, {Name: "w2", Number: 12, cpus: 1, memoryMiB: 1024}}
 
-	// Standard is one control plane and two workers.
-	Standard = Shape{"cluster", []node{
-		firstControlPlane,
-		{Name: "w1", Number: 11, cpus: 1, memoryMiB: 1024},
-		{Name: "w2", Number: 12, cpus: 1, memoryMiB: 1024},
-	}}
-	// HighlyAvailable is three control planes with stacked etcd, and no worker.
-	HighlyAvailable = Shape{"ha", []node{
-		firstControlPlane,
-		{Name: "cp2", ControlPlane: true, Number: 13, cpus: 2, memoryMiB: 3072},
-		{Name: "cp3", ControlPlane: true, Number: 14, cpus: 2, memoryMiB: 3072},
-	}}
-
-	everyNode = slices.Concat(Standard.nodes, HighlyAvailable.nodes[1:])
+	everyNode = slices.Concat([]node{firstControlPlane}, workerNodes, otherControlPlanes)
 )
-
-func (s Shape) controlPlanes() []node {
-	return slices.DeleteFunc(slices.Clone(s.nodes), func(n node) bool { return !n.ControlPlane })
-}
-
-func (s Shape) workers() []node {
-	return slices.DeleteFunc(slices.Clone(s.nodes), func(n node) bool { return n.ControlPlane })
-}
 
 func (n node) Address() string { return fmt.Sprint(subnet, n.Number) }
 func (n node) mac() string     { return fmt.Sprint("52:54:00:77:00:", n.Number) }

@@ -15,7 +15,9 @@ import (
 
 const usage = `usage: go run ./internal/lab/cmd/lab COMMAND
 
-  up [ha]          build what is missing, then reset to the saved Ready cluster; ha has three control planes
+  up               build what is missing, then reset the emulated guests to the saved Ready cluster
+  up quick         form the same cluster of containers, which run at native speed
+  up ha            form a cluster of three control planes, also of containers
   down             stop the guests and delete the namespace; the cache stays
   ssh NODE [CMD]   run a command or a shell as root on a node
   kubectl ARGS     run kubectl as the cluster's administrator
@@ -45,6 +47,8 @@ func dispatch(ctx context.Context, args []string) error {
 		return up(ctx, lab.Standard)
 	case verb == "up" && len(args) == 1 && args[0] == "ha":
 		return up(ctx, lab.HighlyAvailable)
+	case verb == "up" && len(args) == 1 && args[0] == "quick":
+		return up(ctx, lab.Quick)
 	case verb == "down" && len(args) == 0:
 		return lab.Down(ctx, os.Stderr)
 	case verb == "ssh" && len(args) > 0:
