@@ -2,7 +2,6 @@ package actions
 
 import (
 	"context"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -45,7 +44,7 @@ func (n *Node) cordon(ctx context.Context, report wait.Reporter) error {
 	if err := n.CheckLosses(ctx); err != nil {
 		return err
 	}
-	leaving, err := n.leaving()
+	pods, err := n.Mirror.Pods(kube.PodsOnNode(n.Name()))
 	if err != nil {
 		return err
 	}
@@ -55,7 +54,7 @@ func (n *Node) cordon(ctx context.Context, report wait.Reporter) error {
 	}
 	mark := facts.MarkOf(node)
 	if mark == nil {
-		mark = &facts.Mark{WasCordoned: node.Spec.Unschedulable, Workloads: drain.Workloads(leaving, n.podsOf)}
+		mark = &facts.Mark{WasCordoned: node.Spec.Unschedulable, Workloads: drain.Workloads(pods, n.podsOf)}
 	}
 	mark.Run, mark.Operation, mark.Target = n.ID, n.Operation, n.Target.String()
 	return n.API.SetCordon(ctx, node, true, map[string]*string{facts.MarkAnnotation: mark.Annotation()})
@@ -86,7 +85,7 @@ func (n *Node) Uncordon() plan.Step {
 }
 
 // release removes the mark last: a run that dies before that is found by it and finished.
-func (n *Node) release(ctx context.Context, report wait.Reporter) error {
+func (n *Node) release(ctx context.Context, _ wait.Reporter) error {
 	if err := n.Forget(ctx); err != nil {
 		return err
 	}
@@ -98,16 +97,5 @@ func (n *Node) release(ctx context.Context, report wait.Reporter) error {
 	if mark == nil {
 		return nil
 	}
-	if err := n.API.SetCordon(ctx, node, mark.WasCordoned, map[string]*string{facts.MarkAnnotation: nil}); err != nil {
-		return err
-	}
-	// A run that ended before its watch saw this would go on showing the node as cordoned. A slow watch is no failure.
-	_ = n.await(ctx, report, wait.Condition{For: "the change to show", Timeout: 5 * time.Second, Probe: func(context.Context) (string, error) {
-		seen, err := n.Mirror.Node(n.Name())
-		if err == nil && facts.MarkOf(seen) != nil {
-			return "the Node's watch has not reported it", nil
-		}
-		return "", err
-	}}, kube.NodeNamed(n.Name()))
-	return nil
+	return n.API.SetCordon(ctx, node, mark.WasCordoned, map[string]*string{facts.MarkAnnotation: nil})
 }

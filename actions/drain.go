@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,9 @@ import (
 
 const (
 	// drainAllowance comes on top of the longest grace period.
-	drainAllowance      = 10 * time.Minute
+	drainAllowance = 10 * time.Minute
+	// turnAllowance is added for each replica that waits for another, as is the grace period.
+	turnAllowance       = time.Minute
 	concurrentEvictions = 10
 )
 
@@ -32,7 +35,7 @@ func (n *Node) Drain() plan.Step {
 	return plan.Step{
 		Step: event.Step{
 			ID:   "drain",
-			What: "Evict the node's pods, within their disruption budgets",
+			What: "Evict the node's pods, within their disruption budgets, and one replica of a workload at a time",
 			Why:  "They move to other nodes before anything here stops. DaemonSet and static pods stay.",
 		},
 		Cancelable: true,
@@ -45,12 +48,17 @@ func (n *Node) drain(ctx context.Context, report wait.Reporter) error {
 	if err != nil {
 		return err
 	}
-	timeout := n.DrainTimeout
-	if timeout == 0 {
-		timeout = longestGrace(leaving) + drainAllowance
+	topics, replicas, turns := []kube.Topic{kube.PodsOnNode(n.Name()), kube.Budgets}, map[types.UID]time.Duration{}, time.Duration(0)
+	for _, pod := range leaving {
+		if owner := kube.Controller(pod).UID; drain.TakesTurns(pod) {
+			topics, turns = append(topics, kube.PodsOwnedBy(owner)), max(turns, replicas[owner])
+			replicas[owner]++
+		}
 	}
+	grace := longestGrace(leaving)
+	timeout := cmp.Or(n.DrainTimeout, grace+drainAllowance+turns*(grace+turnAllowance))
 	d := drainer{Node: n, report: report, evicted: map[types.UID]bool{}, replaced: map[types.UID]bool{}, toMove: map[types.UID]bool{}}
-	return n.await(ctx, report, wait.Condition{For: "the pods to leave", Timeout: timeout, Probe: d.round}, kube.PodsOnNode(n.Name()), kube.Budgets)
+	return n.await(ctx, report, wait.Condition{For: "the pods to leave", Timeout: timeout, Probe: d.round}, topics...)
 }
 
 func (n *Node) leaving() ([]*corev1.Pod, error) {
@@ -127,13 +135,38 @@ func (d *drainer) round(ctx context.Context) (string, error) {
 	if err := d.checkLosses(ctx, staying); err != nil {
 		return "", err
 	}
-	left, err := d.evict(ctx, staying)
+	going, waiting := d.turns.Take(d.Name(), staying, d.Node.evicted, d.podsOf)
+	left, err := d.evict(ctx, going)
+	if err == nil && len(going) == 0 {
+		err = d.forgetUnwanted(ctx, waiting)
+	}
+	for _, w := range waiting {
+		left = append(left, w.Why)
+	}
 	for _, pod := range leaving {
 		if pod.DeletionTimestamp != nil || d.evicted[pod.UID] {
 			left = append(left, describeStopping(pod))
 		}
 	}
 	return words.List(left, 3), err
+}
+
+// forgetUnwanted ends the wait for a replacement when the workload has been scaled down or rolled out meanwhile.
+func (d *drainer) forgetUnwanted(ctx context.Context, waiting []drain.Wait) error {
+	asked := map[types.UID]bool{}
+	for _, w := range waiting {
+		if workload := drain.WorkloadOf(w.Pod); w.Unreplaced && !asked[workload.UID] {
+			asked[workload.UID] = true
+			content, err := d.wantsNoMore(ctx, workload, w.Ready)
+			if err != nil {
+				return err
+			}
+			if content {
+				d.turns.Shrunk(workload.UID)
+			}
+		}
+	}
+	return nil
 }
 
 // evict returns why each pod that may not go yet has to stay.
@@ -157,6 +190,7 @@ func (d *drainer) evict(ctx context.Context, pods []*corev1.Pod) (held []string,
 		case kube.HasStatus(reply, http.StatusNotFound):
 			d.evicted[pod.UID] = true
 		default:
+			d.turns.Refused(pod)
 			why, fatal := d.explainRefusal(pod, reply)
 			held, err = append(held, why), errors.Join(err, fatal)
 		}

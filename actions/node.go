@@ -47,6 +47,7 @@ type Run struct {
 
 	// snapshotAt is the file and host of the etcd snapshot that this run took.
 	snapshotAt atomic.Pointer[string]
+	turns      drain.Turns
 }
 
 // Node makes the steps for one node, and carries what they pass on to each other.

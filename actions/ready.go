@@ -27,10 +27,15 @@ func (n *Node) Ready() plan.Step {
 	return plan.Step{
 		Step: event.Step{
 			ID:   "ready",
-			What: fmt.Sprintf("%s, and for the kubelet to last %s", what, n.SettleTime()),
+			What: fmt.Sprintf("%s, for the kubelet to last %s, and for the DaemonSet pods", what, n.SettleTime()),
 			Why:  "The API goes on showing the old Ready for 40 s or more after a kubelet has died.",
 		},
-		Do: func(ctx context.Context, report wait.Reporter) error { return n.awaitReady(ctx, report, n.Target) },
+		Do: func(ctx context.Context, report wait.Reporter) error {
+			if err := n.awaitReady(ctx, report, n.Target); err != nil {
+				return err
+			}
+			return n.awaitDaemons(ctx, report)
+		},
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,7 +18,7 @@ const settingPrefix = "nodelift_"
 // inventorySettings are the flags that may live in the inventory as nodelift_<flag>.
 // Consent to the plan, waivers, and the flags that say how to read the inventory are not among them.
 var inventorySettings = []string{
-	"to", "max-unavailable", "drain-timeout", "config-timeout", "ready-timeout", "settle", "headless", "output", "state-dir",
+	"to", "max-unavailable", "max-failures", "node-label", "drain-timeout", "config-timeout", "ready-timeout", "settle", "headless", "output", "state-dir",
 	"kubeconfig", "forks", "user", "private-key", "ssh-common-args", "become-password-file", "connection-password-file",
 	"playbook-dir", "playbook-host", "playbook-inventory", "delegate-workers",
 	drain.EmptyDirFlag, drain.UnmanagedFlag,
@@ -38,14 +39,19 @@ func applyInventorySettings(set *pflag.FlagSet, hosts []*inventory.Host) error {
 		}
 	}
 	for variable, flag := range variables {
-		if err := applySetting(set, flag, variable, hosts); err != nil {
+		if err := applySetting(set, flag, variable, "", hosts); err != nil {
 			return err
 		}
 	}
-	return applySetting(set, "max-unavailable", "openshift_upgrade_nodes_serial", hosts)
+	return errors.Join(
+		applySetting(set, "max-unavailable", "openshift_upgrade_nodes_serial", "", hosts),
+		applySetting(set, "max-failures", "openshift_upgrade_nodes_max_fail_percentage", "%", hosts),
+		applySetting(set, "node-label", "openshift_upgrade_nodes_label", "", hosts),
+	)
 }
 
-func applySetting(set *pflag.FlagSet, flag, variable string, hosts []*inventory.Host) error {
+// applySetting adds the unit to a value that lacks it.
+func applySetting(set *pflag.FlagSet, flag, variable, unit string, hosts []*inventory.Host) error {
 	if set.Lookup(flag) == nil || set.Changed(flag) {
 		return nil
 	}
@@ -63,7 +69,7 @@ func applySetting(set *pflag.FlagSet, flag, variable string, hosts []*inventory.
 	if !first.Defined() {
 		return nil
 	}
-	text := settingText(first)
+	text := strings.TrimSuffix(settingText(first), unit) + unit
 	if truth, err := first.Bool(); err == nil && set.Lookup(flag).Value.Type() == "bool" {
 		text = strconv.FormatBool(truth)
 	}

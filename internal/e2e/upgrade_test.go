@@ -117,7 +117,7 @@ func TestAConfigThatNeverComesFailsWithTheSyncPodsLastLines(t *testing.T) {
 	c.BlockSync(infra1, true)
 	run := c.upgrade("--config-timeout", "2s").fails("config-wait", infra1, "node-config.yaml", "the file does not exist", "The last lines of the sync pod openshift-node/").
 		says("Left cordoned: " + infra1)
-	if steps := run.stepsStarted(node01); !slices.Equal(steps, []string{"download"}) {
+	if steps := run.stepsStarted(node01); !slices.Equal(steps, []string{"download", "images"}) {
 		t.Errorf("the next node got %v", steps)
 	}
 	c.BlockSync(infra1, false)

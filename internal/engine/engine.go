@@ -2,9 +2,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -34,10 +34,15 @@ type JobResult struct {
 	Began bool
 	// Shared is true for a job of a phase that takes no node out of service.
 	Shared bool
+	// undone is true when a job that ended early has put its node back.
+	undone bool
 }
 
-// Run goes through the phases until the plan is done, a job fails or the operator stops.
-// It returns the results of the jobs that started, and the failure that ended it, or ErrStopped, or one that was skipped.
+// ErrOutOfTime ends a run whose next node would not have finished by the plan's deadline.
+var ErrOutOfTime = errors.New("out of time")
+
+// Run goes through the phases until the plan is done, a job fails, time is up or the operator stops. It returns the results
+// of the jobs that started, and the failure that ended it, or ErrStopped, or one that was skipped, or ErrOutOfTime.
 func (e *Engine) Run(p *plan.Plan) ([]JobResult, error) {
 	var results []JobResult
 	var skipped error
@@ -46,9 +51,9 @@ func (e *Engine) Run(p *plan.Plan) ([]JobResult, error) {
 			return results, err
 		}
 		e.Log.Emit(event.Event{Type: event.PhaseStarted, Message: phase.Name})
-		ended := e.runPhase(phase)
+		ended := e.runPhase(phase, p.Until)
 		results = append(results, ended...)
-		stopped := len(ended) < len(phase.Jobs)
+		unfinished := len(ended) < len(phase.Jobs)
 		for _, result := range ended {
 			switch failure, failed := errors.AsType[*StepError](result.Err); {
 			case failed && failure.Skipped:
@@ -56,51 +61,12 @@ func (e *Engine) Run(p *plan.Plan) ([]JobResult, error) {
 			case failed:
 				return results, failure
 			case result.Err != nil:
-				stopped = true
+				unfinished = true
 			}
 		}
-		if stopped {
-			return results, context.Cause(e.Desk.Working)
+		if unfinished {
+			return results, cmp.Or(context.Cause(e.Desk.Working), skipped, ErrOutOfTime)
 		}
 	}
 	return results, skipped
-}
-
-func (e *Engine) runPhase(phase plan.Phase) []JobResult {
-	together := phase.Limit == 0
-	if together && e.Desk.permit(nil, phase.Jobs[0].Steps[0], false) != nil {
-		return nil
-	}
-	var results []JobResult
-	var running []*plan.Job
-	pending := phase.Jobs
-	ended := make(chan JobResult)
-	for {
-		if e.Desk.Working.Err() == nil && e.failing.Load() == 0 {
-			starting := next(pending, running, e.limit(phase))
-			pending, running = pending[len(starting):], append(running, starting...)
-			for _, job := range starting {
-				go func() { ended <- e.runJob(job, together) }()
-			}
-		}
-		if len(running) == 0 {
-			return results
-		}
-		select {
-		case result := <-ended:
-			results = append(results, result)
-			running = slices.DeleteFunc(running, func(job *plan.Job) bool { return job == result.Job })
-		case <-e.Desk.changed:
-		}
-	}
-}
-
-func (e *Engine) limit(phase plan.Phase) int {
-	switch {
-	case phase.Limit == 0:
-		return len(phase.Jobs)
-	case !e.Desk.isApproved(nil):
-		return 1 // an operator who approves each step follows one node
-	}
-	return phase.Limit
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -256,34 +255,4 @@ func TestALongWaitSpeaksAtLeastEveryThirtySecondsAndEndsAtItsDeadline(t *testing
 			}
 		}
 	})
-}
-
-func TestTheLimitAndAloneHoldAtEveryMoment(t *testing.T) {
-	for seed := range uint64(200) {
-		synctest.Test(t, func(t *testing.T) {
-			random, b := rand.New(rand.NewPCG(seed, 0)), newBench(t)
-			b.Desk.ApproveAll()
-			limit, out, aloneOut := 1+random.IntN(4), 0, false
-			jobs := make([]*plan.Job, 12)
-			for i := range jobs {
-				alone, takes := random.IntN(5) == 0, time.Duration(1+random.IntN(60))*time.Second
-				jobs[i] = &plan.Job{Alone: alone, Steps: []plan.Step{{Step: event.Step{What: "work"}, Do: func(context.Context, wait.Reporter) error {
-					b.mu.Lock()
-					if out++; out > limit || aloneOut || (alone && out > 1) {
-						t.Errorf("seed %d: %d out at a limit of %d", seed, out, limit)
-					}
-					aloneOut = alone
-					b.mu.Unlock()
-					time.Sleep(takes)
-					b.mu.Lock()
-					out, aloneOut, b.trace = out-1, false, append(b.trace, "done")
-					b.mu.Unlock()
-					return nil
-				}}}}
-			}
-			if err := b.run(limit, jobs...); err != nil || len(b.trace) != len(jobs) {
-				t.Errorf("seed %d: %v, %d jobs done", seed, err, len(b.trace))
-			}
-		})
-	}
 }

@@ -17,8 +17,8 @@ type StepError struct {
 	Host, Step string
 	Err        error
 	Diagnosis  *event.Diagnosis
-	// Skipped is true when the operator chose to go on without this host.
-	Skipped bool
+	// Skipped is true when the run goes on without this host: by the operator's choice, or, if tolerated, within the failure budget.
+	Skipped, tolerated bool
 }
 
 func (e *StepError) Error() string { return e.Host + ": " + e.Step + " failed: " + e.Err.Error() }
@@ -34,9 +34,13 @@ func (e *StepError) Report() string {
 
 // runUntilGivenUp runs a step, and after each failure does as the operator says, if one is there.
 // It also returns whether the job has committed by now.
-func (e *Engine) runUntilGivenUp(job *plan.Job, step plan.Step, committed bool) (bool, error) {
+func (e *Engine) runUntilGivenUp(t turn, step plan.Step, committed bool) (bool, error) {
+	job, ctx := t.Job, e.Desk.Alive
+	if step.Cancelable {
+		ctx = e.Desk.Working
+	}
 	for stretch := 1; ; {
-		err := e.runStep(job.Host, step, stretch)
+		err := e.runStep(wait.Stretch(ctx, stretch), job.Host, step)
 		if err == nil || errors.Is(err, ErrStopped) {
 			return committed || step.Commits, err
 		}
@@ -44,7 +48,11 @@ func (e *Engine) runUntilGivenUp(job *plan.Job, step plan.Step, committed bool) 
 		failure := &StepError{Host: job.Host, Step: step.ID, Err: err}
 		committed, failure.Diagnosis = e.examine(job, step, err, committed)
 		e.Log.Emit(event.Event{Type: event.StepFailed, Host: job.Host, Step: step.ID, Message: failure.Report(), Diagnosis: failure.Diagnosis})
-		switch e.decide(job, step, failure) {
+		choice := event.ChooseSkip
+		if failure.tolerated = t.tolerate != nil && t.tolerate(job); !failure.tolerated {
+			choice = e.decide(job, step, failure)
+		}
+		switch choice {
 		case event.ChooseExtend:
 			stretch *= 2
 		case event.ChooseRetry:

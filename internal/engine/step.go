@@ -17,12 +17,7 @@ const patience = 5 * time.Minute
 
 // runStep probes, acts and probes again. After a lost link it starts over with the probe,
 // so that a command whose outcome is unknown is repeated only if it is still needed.
-func (e *Engine) runStep(host string, step plan.Step, stretch int) error {
-	ctx := e.Desk.Alive
-	if step.Cancelable {
-		ctx = e.Desk.Working
-	}
-	ctx = wait.Stretch(ctx, stretch)
+func (e *Engine) runStep(ctx context.Context, host string, step plan.Step) error {
 	emit := func(kind event.Type, message string) {
 		e.Log.Emit(event.Event{Type: kind, Host: host, Step: step.ID, Message: message})
 	}

@@ -13,6 +13,7 @@ const (
 	Busy         Result = "busy"          // another run holds the cluster
 	Died         Result = "died"          // only a journal's reader can say so
 	Stopped      Result = "stopped"       // by the operator or a signal
+	OutOfTime    Result = "out-of-time"   // nodes are left, and none would have finished by --until
 )
 
 // Outcome closes a run. The event's message says where things stand.

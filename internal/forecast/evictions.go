@@ -105,7 +105,9 @@ func (r *rehearsal) outages(d *Drain) {
 			continue
 		}
 		here[m.workload] = append(here[m.workload], m)
-		if replicas := here[m.workload]; len(replicas) == m.workload.ready && !r.queued(m) {
+		replicas := here[m.workload]
+		relayed := len(replicas) > 1 && drain.TakesTurns(m.Pod) && replicas[0].fate == placed
+		if len(replicas) == m.workload.ready && !r.queued(m) && !relayed {
 			lasting := !slices.ContainsFunc(replicas, func(m *mover) bool { return m.fate != homeless })
 			d.Outages = append(d.Outages, Outage{Pod: m.Pod, Replicas: len(replicas), Lasting: lasting})
 		}

@@ -47,16 +47,8 @@ func (r *rehearsal) allowForTheUnknown(m *mover) {
 	if m.fate == placed {
 		return
 	}
-	if r.pods.mayPreempt(m.pod) {
-		reachable := r.others()
-		for _, f := range r.filters(m.pod) {
-			if !slices.Contains([]filterKind{portTaken, noRoom, shunned, shunning}, f.kind) {
-				f.apply(reachable)
-			}
-		}
-		if reachable.Any() {
-			m.fate, m.gaps = doubtful, append(m.gaps, "preemption of lower-priority pods")
-		}
+	if r.pods.mayPreempt(m.pod) && r.passes(m.pod, r.others(), portTaken, noRoom, shunned, shunning) {
+		m.fate, m.gaps = doubtful, append(m.gaps, "preemption of lower-priority pods")
 	}
 	if ownScheduler(m.pod) {
 		m.fate = doubtful

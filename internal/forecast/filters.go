@@ -114,8 +114,8 @@ func modelled(rules []*rule) iter.Seq[*rule] {
 	}
 }
 
-// others returns a new set of every node but the drained one.
-func (r *rehearsal) others() nodeSet { return r.nodes.none().SetAll().Clear(r.at) }
+// others returns a new set of every node but the drained ones.
+func (r *rehearsal) others() nodeSet { return r.closed.Complement() }
 
 // survey finds the nodes that would take the pod.
 func (r *rehearsal) survey(m *mover) {

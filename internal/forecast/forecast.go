@@ -65,7 +65,7 @@ type Trouble struct {
 	Remedy string
 }
 
-// Outage is a workload with all its Ready replicas on the node, and no budget to keep one up.
+// Outage is a workload with all its Ready replicas on the node, and neither a budget nor their taking turns to keep one up.
 type Outage struct {
 	// Pod is one of the Replicas.
 	Pod      *corev1.Pod

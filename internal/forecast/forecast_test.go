@@ -216,7 +216,9 @@ func TestBudgets(t *testing.T) {
 				two(c, func(p *corev1.Pod) { p.Spec.SchedulerName = "other" })
 				c.budget("web", 1, 2, 2)
 			}},
-		{name: "no budget", want: []string{"warning: all replicas of a workload would stop at once", room}, says: []string{"shop/web has all its 2 Ready replicas"}, build: func(c *cluster) { two(c) }},
+		{name: "no budget, but they take turns", want: []string{room}, build: func(c *cluster) { two(c) }},
+		{name: "no budget, and an unknown controller", want: []string{"warning: all replicas of a workload would stop at once", room}, says: []string{"shop/web has all its 2 Ready replicas"},
+			build: func(c *cluster) { two(c, ownedBy("Cluster")) }},
 	})
 }
 

@@ -14,6 +14,8 @@ type rehearsal struct {
 	*Forecaster
 	at      uint
 	leaving []*corev1.Pod
+	// closed holds the node, and any others that are out at the same time.
+	closed nodeSet
 	// evicted are the leaving pods that are not yet stopping, and movers those of them that get a replacement.
 	evicted, movers []*mover
 	// woken are unscheduled pods that the drain may let in, and that then compete for the same room.
@@ -51,8 +53,16 @@ type mover struct {
 }
 
 func (f *Forecaster) rehearse(at uint) *rehearsal {
+	r := f.begin(at)
+	r.wake()
+	r.settle()
+	return r
+}
+
+// begin evicts the node's pods.
+func (f *Forecaster) begin(at uint) *rehearsal {
 	r := &rehearsal{
-		Forecaster: f, at: at, leaving: drain.Leaving(f.pods.on[f.nodes.all[at].Name]), steps: searchSteps,
+		Forecaster: f, at: at, closed: f.nodes.none().Set(at), leaving: drain.Leaving(f.pods.on[f.nodes.all[at].Name]), steps: searchSteps,
 		matchedGone: map[*rule]int{}, shunningGone: map[*rule]int{}, queues: map[*policyv1.PodDisruptionBudget][]*mover{},
 	}
 	for _, object := range r.leaving {
@@ -60,7 +70,11 @@ func (f *Forecaster) rehearse(at uint) *rehearsal {
 			r.evict(&mover{pod: p, budget: f.budgets.Gate(object)})
 		}
 	}
-	r.wake()
+	return r
+}
+
+// settle finds out what becomes of each mover.
+func (r *rehearsal) settle() {
 	for _, m := range slices.Concat(r.movers, r.woken) {
 		r.survey(m)
 	}
@@ -73,7 +87,6 @@ func (f *Forecaster) rehearse(at uint) *rehearsal {
 		m.rank, *m.twins = len(*m.twins), append(*m.twins, m)
 	}
 	r.judge()
-	return r
 }
 
 func (r *rehearsal) evict(m *mover) {

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +30,10 @@ type Client struct {
 	Version version.Version
 	// clockLead is how far the server's clock was ahead of ours at its latest reply, in nanoseconds.
 	clockLead atomic.Int64
+
+	mu sync.Mutex
+	// patched is the revision of its latest change to a Node.
+	patched uint64
 }
 
 // Connect asks the server for its version, which decides the API groups to use.

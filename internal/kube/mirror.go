@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -42,6 +43,8 @@ type Mirror struct {
 
 	mu          sync.Mutex
 	subscribers map[Topic]map[*Subscription]bool
+	// changed is nil while nobody waits for any change at all.
+	changed chan struct{}
 }
 
 // MirrorOptions says what to follow besides nodes, pods and budgets.
@@ -86,13 +89,7 @@ type follower interface {
 }
 
 func bind[T any, P object[T]](m *Mirror, s *store[T, P], c *Client, path string, topics func(P) []Topic, observe func(P)) follower {
-	s.client, s.path, s.topics = c, path, topics
-	s.notify = func(item P, changed []Topic) {
-		if observe != nil {
-			observe(item)
-		}
-		m.wake(changed)
-	}
+	s.client, s.path, s.topics, s.observe, s.wake = c, path, topics, observe, m.wake
 	return s
 }
 
@@ -130,6 +127,20 @@ func (m *Mirror) Node(name string) (*corev1.Node, error) {
 
 // Pods returns the pods under PodsOnNode or PodsOwnedBy.
 func (m *Mirror) Pods(topic Topic) ([]*corev1.Pod, error) { return m.pods.lookup(topic) }
+
+// PodsByNode returns all pods as of one moment, the unscheduled ones under "".
+func (m *Mirror) PodsByNode() (map[string][]*corev1.Pod, error) {
+	m.pods.mu.RLock()
+	defer m.pods.mu.RUnlock()
+	on := map[string][]*corev1.Pod{}
+	for _, pod := range m.pods.items {
+		on[pod.Spec.NodeName] = append(on[pod.Spec.NodeName], pod)
+	}
+	for _, pods := range on {
+		slices.SortFunc(pods, byName)
+	}
+	return on, m.pods.stale
+}
 
 // Budgets returns every disruption budget.
 func (m *Mirror) Budgets() ([]*policyv1.PodDisruptionBudget, error) { return m.budgets.lookup(Budgets) }

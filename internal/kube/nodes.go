@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const nodesPath = "/api/v1/nodes"
@@ -29,7 +30,18 @@ func (c *Client) SetCordon(ctx context.Context, node *corev1.Node, cordoned bool
 		} `json:"spec"`
 	}
 	patch.Metadata.ResourceVersion, patch.Metadata.Annotations, patch.Spec.Unschedulable = node.ResourceVersion, annotations, cordoned
-	return c.call(ctx, http.MethodPatch, nodesPath+"/"+node.Name, patch, nil)
+	var patched metav1.PartialObjectMetadata
+	err := c.call(ctx, http.MethodPatch, nodesPath+"/"+node.Name, patch, &patched)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.patched = max(c.patched, revision(patched.ResourceVersion))
+	return err
+}
+
+func (c *Client) latestPatch() uint64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.patched
 }
 
 // NodeEvents returns the events about Nodes that the server still has.

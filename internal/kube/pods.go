@@ -81,6 +81,18 @@ func (c *Client) Replicas(ctx context.Context, apiVersion, kind, namespace, name
 	return controller.Spec.Replicas, err
 }
 
+// DaemonSetLacksPods reports whether a DaemonSet wants more pods than that. One that is gone wants none.
+func (c *Client) DaemonSetLacksPods(ctx context.Context, apiVersion, namespace, name string, pods int) (bool, error) {
+	var set struct {
+		Status struct{ DesiredNumberScheduled int }
+	}
+	err := c.get(ctx, "/apis/"+apiVersion+"/namespaces/"+namespace+"/daemonsets/"+name, &set)
+	if HasStatus(err, http.StatusNotFound) {
+		return false, nil
+	}
+	return pods < set.Status.DesiredNumberScheduled, err
+}
+
 // Ref returns namespace/name.
 func Ref(object metav1.Object) string { return object.GetNamespace() + "/" + object.GetName() }
 
@@ -100,6 +112,13 @@ func PodFinished(pod *corev1.Pod) bool {
 func IsMirror(pod *corev1.Pod) bool {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	return mirror
+}
+
+// Unschedulable reports whether the scheduler has found no node for the pod, not even by preempting others.
+func Unschedulable(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName == "" && pod.Status.NominatedNodeName == "" && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse
+	})
 }
 
 // PodTrouble says in a few words why a pod is not Ready.

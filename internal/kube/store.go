@@ -51,21 +51,27 @@ type store[T any, P object[T]] struct {
 	path   string
 	// topics files an object for lookups, and names whom its changes wake.
 	topics func(P) []Topic
-	notify func(P, []Topic)
+	// observe, if set, hears of each object before anybody is woken.
+	observe func(P)
+	wake    func([]Topic)
 
 	mu      sync.RWMutex
 	items   map[string]P
 	byTopic map[Topic]map[string]P
 	stale   error
+	// observed is the position up to which observe has heard of everything.
+	observed string
 }
 
 // lookup returns the objects under a topic, sorted by namespace and name.
 func (s *store[T, P]) lookup(topic Topic) ([]P, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.SortedFunc(maps.Values(s.byTopic[topic]), func(a, b P) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	}), s.stale
+	return slices.SortedFunc(maps.Values(s.byTopic[topic]), byName), s.stale
+}
+
+func byName[P metav1.Object](a, b P) int {
+	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 }
 
 // follow keeps the copy current from a list's position, until ctx ends.
@@ -119,9 +125,11 @@ func (s *store[T, P]) relist(ctx context.Context) (position string, err error) {
 		s.put(item)
 	}
 	s.mu.Unlock()
+	var changed []Topic
 	for _, item := range listed.Items {
-		s.notify(item, s.topics(item))
+		changed = append(changed, s.topics(item)...)
 	}
+	s.notify(listed.Metadata.ResourceVersion, changed, listed.Items...)
 	return listed.Metadata.ResourceVersion, nil
 }
 
@@ -171,7 +179,17 @@ func (s *store[T, P]) apply(item P, deleted bool) {
 		s.put(item)
 	}
 	s.mu.Unlock()
-	s.notify(item, changed)
+	s.notify(item.GetResourceVersion(), changed, item)
+}
+
+func (s *store[T, P]) notify(position string, changed []Topic, items ...*T) {
+	for i := 0; s.observe != nil && i < len(items); i++ {
+		s.observe(items[i])
+	}
+	s.mu.Lock()
+	s.observed = position
+	s.mu.Unlock()
+	s.wake(changed)
 }
 
 func (s *store[T, P]) put(item P) {

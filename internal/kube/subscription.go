@@ -1,5 +1,10 @@
 package kube
 
+import (
+	"context"
+	"strconv"
+)
+
 // Subscription wakes a wait when something that it depends on changes.
 type Subscription struct {
 	// C holds at most one signal, however many changes there were.
@@ -39,9 +44,46 @@ func (s *Subscription) Close() {
 	}
 }
 
+// Changed returns a channel that the next change of anything closes.
+func (m *Mirror) Changed() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.changed == nil {
+		m.changed = make(chan struct{})
+	}
+	return m.changed
+}
+
+// CatchUp waits until OnNode has heard of the client's latest change to a Node, unless the mirror is out of touch or ctx ends.
+func (m *Mirror) CatchUp(ctx context.Context) {
+	for ctx.Err() == nil {
+		changed := m.Changed()
+		m.nodes.mu.RLock()
+		behind := m.nodes.stale == nil && revision(m.nodes.observed) < m.nodes.client.latestPatch()
+		m.nodes.mu.RUnlock()
+		if !behind {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// revision reads a resourceVersion, which within one resource grows with every change.
+func revision(resourceVersion string) uint64 {
+	n, _ := strconv.ParseUint(resourceVersion, 10, 64)
+	return n
+}
+
 func (m *Mirror) wake(topics []Topic) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.changed != nil {
+		close(m.changed)
+		m.changed = nil
+	}
 	for _, topic := range topics {
 		for s := range m.subscribers[topic] {
 			s.Wake()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"time"
 
 	"nodelift/internal/event"
 	"nodelift/internal/wait"
@@ -25,12 +26,17 @@ type Step struct {
 	Harmless func(ctx context.Context, failure error) bool
 	// Cancelable marks a step that a request to stop may cut short, unless the job has committed.
 	Cancelable bool
+	// Early marks a job's leading steps that take nothing out of service, and so may run before its turn.
+	Early bool
 }
 
 // Job is one host's steps within a phase.
 type Job struct {
 	Host  string
 	Steps []Step
+	// Node is the name of a worker's Node. Nodes are out together only within one Zone,
+	// and the first of each Kind goes alone, before the window opens.
+	Node, Zone, Kind string
 	// Alone keeps every other job from running beside this one.
 	Alone bool
 	// Committed is true for a node that an earlier run left out of service.
@@ -51,12 +57,23 @@ type Phase struct {
 	// Limit is how many jobs may run at once. Zero is for work that takes no node out of service:
 	// all jobs run together, on one approval.
 	Limit int
+	// Failures is how many skippable jobs may fail before the run ends. One that leaves its node out still counts against Limit.
+	Failures int
+	// Look, if set, judges by the cluster as it is now. The channel is closed when that has changed.
+	Look func() (Conflict, <-chan struct{})
+	// Follows is true for a phase that finishes something begun, and so runs past the plan's deadline.
+	Follows bool
 }
+
+// Conflict says why a job's node may not be out beside those of the others, or returns "". It is pure.
+type Conflict func(job *Job, out []*Job) string
 
 // Plan covers one hop.
 type Plan struct {
 	Notes  []string
 	Phases []Phase
+	// Until, unless zero, keeps a job from starting if it is not expected to finish by then.
+	Until time.Time
 }
 
 // Add appends the job, unless it has no steps.
@@ -114,8 +131,6 @@ func (p Phase) order() string {
 		return "all at once, while in service"
 	case p.Limit == 1:
 		return "one at a time"
-	case p.Jobs[0].Alone:
-		return fmt.Sprintf("the first alone, then up to %d at a time", p.Limit)
 	}
-	return fmt.Sprintf("up to %d at a time", p.Limit)
+	return fmt.Sprintf("the first of each kind alone, then up to %d at a time, as far as is safe", p.Limit)
 }

@@ -3,6 +3,7 @@ package platform
 import (
 	"context"
 	"slices"
+	"time"
 
 	"nodelift/actions"
 	"nodelift/internal/diagnosis"
@@ -10,6 +11,7 @@ import (
 	"nodelift/internal/facts"
 	"nodelift/internal/plan"
 	"nodelift/internal/preflight"
+	"nodelift/internal/window"
 )
 
 // Planner lays out a run's work.
@@ -17,8 +19,13 @@ type Planner struct {
 	Platform Platform
 	Input    *preflight.Input
 	// Node returns the maker of steps for a host, the same one each time.
-	Node           func(*facts.Host) *actions.Node
-	MaxUnavailable int
+	Node func(*facts.Host) *actions.Node
+	// MaxUnavailable and MaxFailures count workers.
+	MaxUnavailable, MaxFailures int
+	// Until is the operator's deadline, if any.
+	Until time.Time
+	// Notes say what else the operator's settings do to the plan.
+	Notes []string
 }
 
 // Plan covers the given hosts, and the cluster-wide work.
@@ -33,9 +40,9 @@ func (p Planner) Repair(hosts []*facts.Host) *plan.Plan {
 
 func (p Planner) plan(hosts []*facts.Host, cluster ClusterWork) *plan.Plan {
 	prepare := plan.Phase{Name: "Prepare"}
-	unfinished := plan.Phase{Name: "Finish what an earlier run began", Limit: 1}
+	unfinished := plan.Phase{Name: "Finish what an earlier run began", Limit: 1, Follows: true}
 	controlPlane := plan.Phase{Name: "Control plane", Limit: 1}
-	workers := plan.Phase{Name: "Workers", Limit: p.MaxUnavailable}
+	workers := plan.Phase{Name: "Workers", Limit: p.MaxUnavailable, Failures: p.MaxFailures}
 	components := p.controlPlaneComponents()
 	for _, h := range hosts {
 		n := p.Node(h)
@@ -48,17 +55,27 @@ func (p Planner) plan(hosts []*facts.Host, cluster ClusterWork) *plan.Plan {
 		case h.Roles.ControlPlane:
 			controlPlane.Add(job)
 		default:
-			// The first worker proves the procedure, and an etcd member never shares its absence.
-			job.Alone = len(workers.Jobs) == 0 || h.Roles.Etcd || work.Alone
+			job.Alone = h.Roles.Etcd || work.Alone // an etcd member never shares its absence
+			job.Node, job.Zone, job.Kind = n.Name(), window.Zone(h.Node), h.Roles.String()+","+window.Kind(h.Node)
+			workers.Look = window.Look(n.API, n.Mirror, p.Input.API.Forecast)
 			workers.Add(job)
 		}
 	}
-	whole := &plan.Plan{}
-	whole.Add(slices.Concat([]plan.Phase{prepare, unfinished}, cluster.Before, []plan.Phase{controlPlane}, cluster.After, []plan.Phase{workers})...)
+	whole := &plan.Plan{Until: p.Until}
+	whole.Add(slices.Concat([]plan.Phase{prepare, unfinished}, unbroken(slices.Concat(cluster.Before, []plan.Phase{controlPlane}, cluster.After)), []plan.Phase{workers})...)
 	if !whole.Empty() {
-		whole.Notes = cluster.Notes
+		whole.Notes = slices.Concat(cluster.Notes, p.Notes)
 	}
 	return p.withDiagnosis(whole)
+}
+
+// unbroken keeps a deadline from falling between the phases of the control plane's upgrade.
+func unbroken(phases []plan.Phase) []plan.Phase {
+	begun := false
+	for i, phase := range phases {
+		phases[i].Follows, begun = begun, begun || (phase.Limit > 0 && len(phase.Jobs) > 0)
+	}
+	return phases
 }
 
 // Rollback puts one host back to what it had before its unfinished upgrade.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,6 +19,9 @@ import (
 	"nodelift/internal/preflight"
 	"nodelift/internal/words"
 )
+
+// watchTimeout bounds the wait for the watch at the end. A slow watch is no failure.
+const watchTimeout = 5 * time.Second
 
 // recaps holds where the run has left each host that a plan had work for.
 type recaps map[string]*event.Recap
@@ -60,7 +64,7 @@ func (all recaps) count(state event.HostState) int {
 
 // conclude says where things stand and how to continue.
 func (s *Session) conclude(r *review, err error) (string, event.Outcome) {
-	s.nodes.close()
+	s.closeNodes()
 	outcome := event.Outcome{Result: event.Failed, Changed: len(s.recaps) > s.recaps.count(event.HostNotStarted)}
 	standing := "Nothing was changed."
 	if len(s.recaps) > 0 {
@@ -68,6 +72,9 @@ func (s *Session) conclude(r *review, err error) (string, event.Outcome) {
 		outcome.Hosts, cordoned = s.recap(r.in)
 		outcome.Next = "Run the same command again: it continues where the cluster stands."
 		standing = fmt.Sprintf("%d of %s done.", s.recaps.count(event.HostFinished), words.Count(len(s.recaps), "host"))
+		if failed := s.recaps.count(event.HostFailed); failed > 1 {
+			standing += fmt.Sprintf(" %d failed.", failed)
+		}
 		if len(cordoned) > 0 {
 			standing += " Left cordoned: " + words.List(cordoned, 10) + "."
 		} else {
@@ -89,6 +96,9 @@ func (s *Session) conclude(r *review, err error) (string, event.Outcome) {
 	case errors.Is(err, engine.ErrStopped), errors.Is(err, context.Canceled):
 		outcome.Result = event.Stopped
 		return "Stopped. " + standing, outcome
+	case errors.Is(err, engine.ErrOutOfTime):
+		outcome.Result, outcome.Next = event.OutOfTime, "Run the command again with a later --until, or none: it continues where the cluster stands."
+		return fmt.Sprintf("The next node was not expected to finish by %s. %s", &s.config.Rollout.Until, standing), outcome
 	case busy && !outcome.Changed:
 		outcome.Result, outcome.Next = event.Busy, fmt.Sprintf("Wait for it to end. If it has died, its lock expires within %s.", lock.Expiry)
 	case stepFailed:
@@ -99,6 +109,16 @@ func (s *Session) conclude(r *review, err error) (string, event.Outcome) {
 		return fmt.Sprintf("The step %s failed on %s: %s\n%s", failure.Step, failure.Host, failure.Report(), standing), outcome
 	}
 	return fmt.Sprintf("Cannot go on: %v. %s", err, standing), outcome
+}
+
+// closeNodes first lets the watch see the run's last uncordon, or the node would be shown as cordoned for good.
+func (s *Session) closeNodes() {
+	if s.api != nil {
+		ctx, cancel := context.WithTimeout(s.Desk.Alive, watchTimeout)
+		defer cancel()
+		s.api.mirror.CatchUp(ctx)
+	}
+	s.nodes.close()
 }
 
 func (s *Session) success(r *review) string {

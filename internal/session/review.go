@@ -62,6 +62,9 @@ func (s *Session) review() (*review, error) {
 
 func (s *Session) check() (*review, error) {
 	in, err := s.gatherFacts()
+	if err == nil {
+		err = s.config.Rollout.narrow(in)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,16 +1,26 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"nodelift/internal/platform"
+	"nodelift/internal/preflight"
+	"nodelift/internal/words"
 )
 
-// Rollout is what the operator decided about the order and pace of the workers.
+// Rollout is what the operator decided about the choice, order and pace of the workers. Its fields are flag values.
 type Rollout struct {
-	MaxUnavailable Share
+	MaxUnavailable Width
+	// MaxFailures, as a percentage, is of MaxUnavailable, as Ansible's is of a batch.
+	MaxFailures Share
+	Label       Selector
+	Until       Deadline
 }
 
 func (r Rollout) applyTo(planner *platform.Planner) {
@@ -20,10 +30,37 @@ func (r Rollout) applyTo(planner *platform.Planner) {
 			workers++
 		}
 	}
-	planner.MaxUnavailable = r.MaxUnavailable.Of(workers)
+	planner.MaxUnavailable, planner.Until = r.MaxUnavailable.of(workers), r.Until.Time
+	if r.Label.Selector != nil {
+		planner.Notes = append(planner.Notes, fmt.Sprintf("Of the workers, this covers only the %d whose Node matches %s.", workers, &r.Label))
+	}
+	if planner.MaxFailures = r.MaxFailures.of(planner.MaxUnavailable); planner.MaxFailures > 0 {
+		planner.Notes = append(planner.Notes, "The run goes on without up to "+words.Count(planner.MaxFailures, "failed worker")+".")
+	}
+	if !r.Until.IsZero() {
+		planner.Notes = append(planner.Notes, fmt.Sprintf("No node starts that is not expected to finish by %s.", &r.Until))
+	}
 }
 
-// Share is a number of workers, or a percentage of them. It is a flag value.
+// narrow leaves out the workers whose Node lacks the label. One with no known Node stays, for preflight to report.
+func (r Rollout) narrow(in *preflight.Input) error {
+	if r.Label.Selector == nil || in.API == nil {
+		return nil
+	}
+	dropped, kept := false, false
+	for _, h := range in.Hosts {
+		if h.Selected && h.Roles.Worker {
+			h.Selected = h.Node == nil || r.Label.Matches(labels.Set(h.Node.Labels))
+			dropped, kept = dropped || !h.Selected, kept || h.Selected
+		}
+	}
+	if dropped && !kept {
+		return fmt.Errorf("no selected worker's Node matches %s (--node-label or openshift_upgrade_nodes_label)", &r.Label)
+	}
+	return nil
+}
+
+// Share is a number, or a percentage of one.
 type Share struct {
 	count   int
 	percent bool
@@ -33,8 +70,8 @@ type Share struct {
 func (s *Share) Set(text string) error {
 	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
 	count, err := strconv.Atoi(number)
-	if err != nil || count < 1 || (percent && count > 100) {
-		return fmt.Errorf("%q is neither a count from 1 nor a percentage up to 100%%", text)
+	if err != nil || count < 0 || (percent && count > 100) {
+		return fmt.Errorf("%q is neither a count nor a percentage up to 100%%", text)
 	}
 	*s = Share{count, percent}
 	return nil
@@ -53,10 +90,105 @@ func (s *Share) String() string {
 // Type names the flag's value in help texts.
 func (*Share) Type() string { return "N|P%" }
 
-// Of rounds down, as Ansible's serial does, but never below one.
-func (s Share) Of(workers int) int {
+// of rounds down, as Ansible does.
+func (s Share) of(whole int) int {
 	if s.percent {
-		return max(1, workers*s.count/100)
+		return whole * s.count / 100
 	}
-	return max(1, s.count)
+	return s.count
+}
+
+// Width is a share of the workers from one up, or as many as is safe.
+type Width struct {
+	share Share
+	auto  bool
+}
+
+// Set reads "3", "20%" or "auto".
+func (w *Width) Set(text string) error {
+	*w = Width{auto: strings.TrimSpace(text) == "auto"}
+	if !w.auto && (w.share.Set(text) != nil || w.share.count == 0) {
+		return fmt.Errorf("%q is neither a count from 1, a percentage up to 100%% nor auto", text)
+	}
+	return nil
+}
+
+func (w *Width) String() string {
+	if w.auto {
+		return "auto"
+	}
+	return w.share.String()
+}
+
+// Type names the flag's value in help texts.
+func (*Width) Type() string { return "N|P%|auto" }
+
+func (w Width) of(workers int) int {
+	if w.auto { // pods that request nothing fit anywhere, so the forecast alone would crowd them onto one node
+		return max(1, (workers+1)/2)
+	}
+	return max(1, w.share.of(workers))
+}
+
+// Selector picks Nodes by their labels. The zero value stands for none given.
+type Selector struct{ labels.Selector }
+
+// Set reads a selector as kubectl does.
+func (s *Selector) Set(text string) (err error) {
+	if s.Selector, err = labels.Parse(text); err == nil && s.Empty() {
+		return errors.New("the selector is empty")
+	}
+	return err
+}
+
+func (s *Selector) String() string {
+	if s.Selector == nil {
+		return ""
+	}
+	return s.Selector.String()
+}
+
+// Type names the flag's value in help texts.
+func (*Selector) Type() string { return "selector" }
+
+// Deadline is a moment to come.
+type Deadline struct{ time.Time }
+
+// Set reads a time of day, a date and time, or a duration from now.
+func (d *Deadline) Set(text string) (err error) {
+	d.Time, err = parseDeadline(strings.TrimSpace(text), time.Now())
+	return err
+}
+
+func (d *Deadline) String() string {
+	if d.IsZero() {
+		return ""
+	}
+	return d.Local().Format(time.DateTime + " MST")
+}
+
+// Type names the flag's value in help texts.
+func (*Deadline) Type() string { return "time" }
+
+func parseDeadline(text string, now time.Time) (time.Time, error) {
+	if span, err := time.ParseDuration(text); err == nil && span > 0 {
+		return now.Add(span), nil
+	}
+	if clock, err := time.Parse("15:04", text); err == nil {
+		for day := range 2 {
+			// A command repeated just after its window has closed must not get another whole day.
+			if at := time.Date(now.Year(), now.Month(), now.Day()+day, clock.Hour(), clock.Minute(), 0, 0, now.Location()); at.After(now) && at.Sub(now) <= 12*time.Hour {
+				return at, nil
+			}
+		}
+		return time.Time{}, fmt.Errorf("%s is not within the next 12 hours, so give the date too, as in %q", text, now.Format(time.DateOnly)+" "+clock.Format("15:04"))
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04"} {
+		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil && at.After(now) {
+			return at, nil
+		} else if err == nil {
+			return time.Time{}, fmt.Errorf("%s has passed", text)
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time such as 05:30, \"%s 05:30\" or 90m", text, now.Format(time.DateOnly))
 }

@@ -109,6 +109,7 @@ func (p *Platform) pullImages(n *actions.Node, group nodeGroup) plan.Step {
 	return plan.Step{
 		Step:       event.Step{ID: "images", What: "Pull the node and pod images", Why: "The node's own pods then start without a download, while it is out of service."},
 		Cancelable: true,
+		Early:      true,
 		Do: func(ctx context.Context, report wait.Reporter) error {
 			configMap, err := n.API.ConfigMap(ctx, groupConfigMap(group.name))
 			if err != nil || configMap == nil {
