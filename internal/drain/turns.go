@@ -62,6 +62,7 @@ func (t *Turns) Take(node string, pods []*corev1.Pod, before []Workload, podsOf 
 		t.of, t.awaits = map[types.UID]*ledger{}, map[string][]string{}
 	}
 	delete(t.awaits, node)
+	observed := map[types.UID][]*corev1.Pod{}
 	for _, pod := range pods {
 		if !TakesTurns(pod) || !kube.PodReady(pod) {
 			going = append(going, pod)
@@ -71,17 +72,20 @@ func (t *Turns) Take(node string, pods []*corev1.Pod, before []Workload, podsOf 
 		if t.of[owner] == nil {
 			t.of[owner] = &ledger{seen: map[types.UID]bool{}}
 		}
-		l, replicas := t.of[owner], podsOf(owner)
-		l.observe(replicas)
+		l := t.of[owner]
+		if observed[owner] == nil {
+			observed[owner] = podsOf(owner)
+			l.observe(observed[owner])
+		}
 		m := t.ahead(node, l)
 		if len(l.open) == 0 && l.ready == 1 && slices.ContainsFunc(before, func(w Workload) bool { return w.UID == owner && w.Ready > 1 }) {
-			m = unrecorded(node, replicas)
+			m = unrecorded(node, observed[owner])
 		}
 		if m != nil {
 			waiting = append(waiting, Wait{Pod: pod, Why: m.describe(pod), Unreplaced: m.replacement == nil, Ready: l.ready})
 			continue
 		}
-		l.full, l.seen[pod.UID] = l.ready+len(l.open), true
+		l.full, l.ready, l.seen[pod.UID] = l.ready+len(l.open), l.ready-1, true
 		going, l.open = append(going, pod), append(l.open, &move{node: node, pod: pod.UID, stopping: true})
 	}
 	return going, waiting

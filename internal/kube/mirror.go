@@ -63,7 +63,7 @@ func (c *Client) Mirror(ctx context.Context, options MirrorOptions) (*Mirror, er
 		bind(m, &m.budgets, c, "/apis/"+c.groupVersion("policy", 21)+"/poddisruptionbudgets", under[*policyv1.PodDisruptionBudget](Budgets), nil),
 	}
 	if options.CertificateRequests {
-		stores = append(stores, bind(m, &m.requests, c, c.certificatesPath(), under[*CertificateRequest](CertificateRequests), nil))
+		stores = append(stores, bind(m, &m.requests, c, c.certificatesPath(), requestTopics, nil))
 	}
 	positions := make([]string, len(stores))
 	lists, listing := errgroup.WithContext(ctx)
@@ -103,6 +103,14 @@ func nodeTopics(node *corev1.Node) []Topic {
 		topics = append(topics, NodesUnderPressure)
 	}
 	return topics
+}
+
+// requestTopics leaves out those that are decided, of which a large run piles up thousands.
+func requestTopics(request *CertificateRequest) []Topic {
+	if len(request.Status.Conditions) > 0 {
+		return nil
+	}
+	return []Topic{CertificateRequests}
 }
 
 func podTopics(pod *corev1.Pod) []Topic {
@@ -145,7 +153,7 @@ func (m *Mirror) PodsByNode() (map[string][]*corev1.Pod, error) {
 // Budgets returns every disruption budget.
 func (m *Mirror) Budgets() ([]*policyv1.PodDisruptionBudget, error) { return m.budgets.lookup(Budgets) }
 
-// CertificateRequests returns every request, decided or not.
+// CertificateRequests returns the requests that are pending.
 func (m *Mirror) CertificateRequests() ([]*CertificateRequest, error) {
 	return m.requests.lookup(CertificateRequests)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -55,9 +54,10 @@ type store[T any, P object[T]] struct {
 	observe func(P)
 	wake    func([]Topic)
 
-	mu      sync.RWMutex
-	items   map[string]P
-	byTopic map[Topic]map[string]P
+	mu    sync.RWMutex
+	items map[string]P
+	// byTopic is kept in order, as many waits read a large topic at each change.
+	byTopic map[Topic][]P
 	stale   error
 	// observed is the position up to which observe has heard of everything.
 	observed string
@@ -67,7 +67,7 @@ type store[T any, P object[T]] struct {
 func (s *store[T, P]) lookup(topic Topic) ([]P, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.SortedFunc(maps.Values(s.byTopic[topic]), byName), s.stale
+	return slices.Clone(s.byTopic[topic]), s.stale
 }
 
 func byName[P metav1.Object](a, b P) int {
@@ -120,7 +120,7 @@ func (s *store[T, P]) relist(ctx context.Context) (position string, err error) {
 	}
 
 	s.mu.Lock()
-	s.items, s.byTopic, s.stale = map[string]P{}, map[Topic]map[string]P{}, nil
+	s.items, s.byTopic, s.stale = map[string]P{}, map[Topic][]P{}, nil
 	for _, item := range listed.Items {
 		s.put(item)
 	}
@@ -172,7 +172,8 @@ func (s *store[T, P]) apply(item P, deleted bool) {
 		delete(s.items, key)
 		for _, topic := range s.topics(old) {
 			changed = append(changed, topic)
-			delete(s.byTopic[topic], key)
+			at, _ := slices.BinarySearchFunc(s.byTopic[topic], old, byName)
+			s.byTopic[topic] = slices.Delete(s.byTopic[topic], at, at+1)
 		}
 	}
 	if !deleted {
@@ -194,12 +195,9 @@ func (s *store[T, P]) notify(position string, changed []Topic, items ...*T) {
 
 func (s *store[T, P]) put(item P) {
 	item.SetManagedFields(nil) // often half of an object's size
-	key := Ref(item)
-	s.items[key] = item
+	s.items[Ref(item)] = item
 	for _, topic := range s.topics(item) {
-		if s.byTopic[topic] == nil {
-			s.byTopic[topic] = map[string]P{}
-		}
-		s.byTopic[topic][key] = item
+		at, _ := slices.BinarySearchFunc(s.byTopic[topic], item, byName)
+		s.byTopic[topic] = slices.Insert(s.byTopic[topic], at, item)
 	}
 }

@@ -6,22 +6,31 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/yaml"
 )
 
 // Map is a YAML mapping. Keys that nodelift does not know pass through it unchanged.
 type Map map[string]any
 
-// Parse reads a document that must be of the given kind.
+// parsed holds the latest documents by their text. The checks ask for each host's many times over.
+var parsed = lru.New(256)
+
+// Parse reads a document that must be of the given kind. The result is the caller's to change.
 func Parse(text, kind string) (Map, error) {
-	var m Map
-	if err := yaml.Unmarshal([]byte(text), &m); err != nil {
-		return nil, fmt.Errorf("it does not parse: %w", err)
+	cached, found := parsed.Get(text)
+	m, _ := cached.(Map)
+	if !found {
+		if err := yaml.Unmarshal([]byte(text), &m); err != nil {
+			return nil, fmt.Errorf("it does not parse: %w", err)
+		}
+		parsed.Add(text, m)
 	}
 	if m["kind"] != kind {
 		return nil, fmt.Errorf("it is not a %s", kind)
 	}
-	return m, nil
+	return runtime.DeepCopyJSON(m), nil
 }
 
 // VerifyKind returns a config wait's test that a file parses as the given kind.
