@@ -9,88 +9,78 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"nodelift/internal/etcd"
 	"nodelift/internal/event"
+	"nodelift/internal/facts"
 	"nodelift/internal/kube"
 	"nodelift/internal/plan"
 	"nodelift/internal/wait"
 )
 
-// Components lists, by Node, the names of its control plane's static pods.
-type Components map[string][]string
-
-// ComponentsOf picks the control plane's static pods from those on a node.
-func ComponentsOf(pods []*corev1.Pod) []string {
-	var names []string
-	for _, pod := range pods {
-		if pod.Namespace == metav1.NamespaceSystem && kube.IsMirror(pod) {
-			names = append(names, pod.Name)
+// WatchControlPlane tells the run which pods and which etcd have to stay whole.
+func (r *Run) WatchControlPlane(cluster *facts.Cluster, nodes map[*facts.Host]*Node) {
+	r.components = map[string][]string{}
+	for _, h := range cluster.ControlPlane() {
+		if cluster.Etcd != nil && h.Readable() {
+			r.etcdClients = append(r.etcdClients, nodes[h])
 		}
+		if h.Node == nil {
+			continue
+		}
+		var names []string
+		for _, pod := range cluster.API.PodsOn[h.Node.Name] {
+			if pod.Namespace == metav1.NamespaceSystem && kube.IsMirror(pod) {
+				names = append(names, pod.Name)
+			}
+		}
+		r.components[h.Node.Name] = names
 	}
-	return names
-}
-
-// Peers keeps a control-plane host in service while any of the others is not whole.
-func (n *Node) Peers(components Components) plan.Step {
-	return plan.Step{
-		Step: event.Step{
-			ID:   "peers",
-			What: "Check that the other control-plane hosts are whole",
-			Why:  "With one of them down already, losing this one could cost etcd its quorum.",
-		},
-		Cancelable: true,
-		Do: func(ctx context.Context, report wait.Reporter) error {
-			return wait.Until(ctx, report, wait.Condition{For: "the other control-plane hosts", Timeout: n.ReadyTimeout, Probe: func(context.Context) (string, error) {
-				for peer, names := range components {
-					if peer == n.Name() {
-						continue
-					}
-					if _, missing, err := n.inspectComponents(peer, names); err != nil || missing != "" {
-						return missing, err
-					}
-				}
-				return "", nil
-			}})
-		},
-	}
-}
-
-// AwaitQuorum holds a change that restarts etcd's members while one of them could not be spared.
-func (n *Node) AwaitQuorum(ctx context.Context, report wait.Reporter) error {
-	return wait.Until(ctx, report, wait.Condition{For: "etcd to be able to spare a member", Timeout: n.ReadyTimeout, Probe: func(ctx context.Context) (string, error) {
-		health, err := etcd.Survey(ctx, n.Host, n.Layout.Etcd(n.Facts.Machine))
-		if err != nil {
-			return err.Error(), nil
-		}
-		if quorum := health.Quorum(); quorum.Fragile() {
-			return "etcd lacks " + strings.Join(quorum.Absent, ", "), nil
-		}
-		return "", nil
-	}})
 }
 
 // ControlPlane proves the host's own control plane, which a new kubelet may restart after it has said Ready.
-func (n *Node) ControlPlane(components Components) plan.Step {
+func (n *Node) ControlPlane() plan.Step {
 	span := 2 * n.SettleTime()
 	return plan.Step{
 		Step: event.Step{
 			ID:   "control-plane",
-			What: fmt.Sprintf("Wait for the API and this host's control-plane pods to stay up for %s", span),
-			Why:  "A new kubelet may re-create them after it has reported Ready, and the next node needs the API.",
+			What: fmt.Sprintf("Wait for this host's own API server and control-plane pods to stay up for %s, and for its etcd member", span),
+			Why:  "They may restart after the Node has reported Ready, and the cluster's address may be answered by another host.",
 		},
 		Do: func(ctx context.Context, report wait.Reporter) error {
-			return n.AwaitSteady(ctx, report, "a steady control plane", span, func(ctx context.Context) (string, string, error) {
-				if err := n.API.Healthy(ctx); err != nil {
-					return "", "", err
+			own, err := n.API.OnHost(n.Host.Dial, n.Layout.OwnAPI(n.Facts.Machine))
+			if err != nil {
+				return err
+			}
+			defer own.Close()
+			err = n.AwaitSteady(ctx, report, "a steady control plane", span, func(ctx context.Context) (string, string, error) {
+				if missing := n.ownServerLacks(ctx, own); missing != "" {
+					return "", missing, nil
 				}
-				return n.inspectComponents(n.Name(), components[n.Name()])
+				return n.inspectComponents(n.Name())
 			}, kube.PodsOnNode(n.Name()))
+			if err != nil {
+				return err
+			}
+			return n.awaitOwnMember(ctx, report)
 		},
 	}
 }
 
-// inspectComponents returns the containers that run the named pods, and what is not Ready.
-func (n *Node) inspectComponents(nodeName string, names []string) (containers, missing string, err error) {
+func (n *Node) ownServerLacks(ctx context.Context, own *kube.Client) string {
+	running, err := own.ServerVersion(ctx)
+	if err == nil {
+		err = own.Healthy(ctx)
+	}
+	switch release := n.Layout.Release(running); {
+	case err != nil:
+		return "this host's API server: " + err.Error()
+	case !n.Target.IsZero() && !n.Target.Agrees(release):
+		return "this host's API server is at " + release.String()
+	}
+	return ""
+}
+
+// inspectComponents returns the containers that run a Node's control-plane pods, and what is not Ready.
+func (n *Node) inspectComponents(nodeName string) (containers, missing string, err error) {
 	node, err := n.Mirror.Node(nodeName)
 	if err != nil {
 		return "", "", err
@@ -100,7 +90,7 @@ func (n *Node) inspectComponents(nodeName string, names []string) (containers, m
 	}
 	pods, err := n.Mirror.Pods(kube.PodsOnNode(nodeName))
 	var running, troubled []string
-	for _, name := range names {
+	for _, name := range n.components[nodeName] {
 		i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.Namespace == metav1.NamespaceSystem && pod.Name == name })
 		switch {
 		case i < 0:

@@ -29,7 +29,7 @@ func (n *Node) Intent(ctx context.Context) (*host.Intent, error) {
 
 // Record changes the intent record, on the host before in memory.
 func (n *Node) Record(ctx context.Context, change func(*host.Intent)) error {
-	intent := host.Intent{Run: n.ID}
+	intent := host.Intent{Run: n.BackupName}
 	if n.intent != nil {
 		intent = *n.intent
 	}
@@ -95,10 +95,12 @@ func (n *Node) announceBackup(intent *host.Intent, file string) {
 }
 
 // Once gives a step that leaves no trace of its own a probe: its end goes into the intent record.
-func (n *Node) Once(step plan.Step) plan.Step {
+func (n *Node) Once(step plan.Step) plan.Step { return n.onceAs(step.ID, step) }
+
+func (n *Node) onceAs(name string, step plan.Step) plan.Step {
 	do := step.Do
 	step.Probe = func(context.Context) (string, error) {
-		if n.intent != nil && slices.Contains(n.intent.Finished, step.ID) {
+		if n.intent != nil && slices.Contains(n.intent.Finished, name) {
 			return "", nil
 		}
 		return "it has not run to its end", nil
@@ -107,10 +109,13 @@ func (n *Node) Once(step plan.Step) plan.Step {
 		if err := do(ctx, report); err != nil {
 			return err
 		}
-		return n.Record(ctx, func(intent *host.Intent) { intent.Finished = append(intent.Finished, step.ID) })
+		return n.Record(ctx, func(intent *host.Intent) { intent.Finished = append(intent.Finished, name) })
 	}
 	return step
 }
+
+// HasBegun reports whether the long command of that name was started and has not succeeded.
+func (n *Node) HasBegun(name string) bool { return n.intent.HasBegun(name) }
 
 // Resumable runs a long command under a key that stays in the intent record until it has succeeded,
 // so that any later run knows that it was begun, and can take it up.

@@ -9,6 +9,7 @@ import (
 	"nodelift/internal/drain"
 	"nodelift/internal/event"
 	"nodelift/internal/facts"
+	"nodelift/internal/hook"
 	"nodelift/internal/host"
 	"nodelift/internal/kube"
 	"nodelift/internal/plan"
@@ -20,11 +21,17 @@ import (
 // CommandTimeout bounds a long command on a host, such as a package install.
 const CommandTimeout = 30 * time.Minute
 
-// Settings are the operator's deadlines.
+// Settings are the operator's deadlines, hooks and maintenance.
 type Settings struct {
 	// DrainTimeout and Settle are worked out for each node when they are zero.
-	DrainTimeout, Settle        time.Duration
-	ConfigTimeout, ReadyTimeout time.Duration
+	DrainTimeout, Settle         time.Duration
+	ConfigTimeout, ReadyTimeout  time.Duration
+	ScriptTimeout, RebootTimeout time.Duration
+
+	Hooks hook.Hooks
+	// Script, if set, and Reboot are what a roll does to each drained node.
+	Script *Script
+	Reboot RebootPolicy
 }
 
 // Run is what the nodes of one run share.
@@ -34,7 +41,9 @@ type Run struct {
 	// IgnorePressure lets a drain start although other nodes are short of memory.
 	IgnorePressure bool
 	ID             string
-	Operation      string
+	// BackupName names the directory of backups on each host.
+	BackupName string
+	Operation  string
 	// Target is zero when the version does not change.
 	Target version.Version
 	Layout facts.Layout
@@ -45,6 +54,10 @@ type Run struct {
 	// Emit puts an event on the run's record.
 	Emit func(event.Event)
 
+	// components holds, by Node, the names of the control plane's static pods as preflight found them.
+	components map[string][]string
+	// etcdClients are the hosts that etcd can be asked from. There are none if preflight could not ask it either, and the operator went on.
+	etcdClients []*Node
 	// snapshotAt is the file and host of the etcd snapshot that this run took.
 	snapshotAt atomic.Pointer[string]
 	turns      drain.Turns

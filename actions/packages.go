@@ -28,14 +28,14 @@ func (n *Node) Download(wanted []packages.Package) []plan.Step {
 		},
 		Cancelable: true,
 		Do: func(ctx context.Context, report wait.Reporter) error {
-			return n.Host.Detach(ctx, report, host.Command{Name: "download", For: "the download to end", Script: n.Layout.Packages.Download(wanted), Timeout: CommandTimeout})
+			return n.Host.Detach(ctx, report, host.Command{Name: "download", For: "the download to end", Script: n.Facts.Machine.Manager.Download(wanted), Timeout: CommandTimeout})
 		},
 	}}
 }
 
 // Install installs exact versions, and leaves holds and excluders as they were before the run.
 func (n *Node) Install(id string, wanted []packages.Package, why string) plan.Step {
-	manager := n.Layout.Packages
+	manager := n.Facts.Machine.Manager
 	var locks []string
 	return plan.Step{
 		Step:    event.Step{ID: id, What: "Install " + describePackages(wanted), Why: why},

@@ -14,7 +14,14 @@ import (
 
 // Restart restarts the node's service.
 func (n *Node) Restart() plan.Step {
-	return n.Start("restart", "Restart "+n.Layout.Unit, "Only a new process runs the new files.")
+	step := n.Start("restart", "Restart "+n.Layout.Unit, "Only a new process runs the new files.")
+	step.Do = func(ctx context.Context, report wait.Reporter) error {
+		if err := n.AwaitPeers(ctx, report); err != nil {
+			return err
+		}
+		return n.restart(ctx, report)
+	}
+	return step
 }
 
 // Start starts the node's service afresh, as a step of that id. It ends once a new process exists.

@@ -50,7 +50,7 @@ func (n *Node) EtcdSnapshot() plan.Step {
 }
 
 func (n *Node) snapshot(ctx context.Context, report wait.Reporter, member etcd.Member) error {
-	dir := host.BackupDir(n.ID)
+	dir := host.BackupDir(n.BackupName)
 	file := dir + "/etcd-snapshot.db"
 	draft := host.Quote(file + ".part")
 	if err := n.Host.Do(ctx, host.MakeStateDir+fmt.Sprintf("mkdir -p %s\n: >%s\nchmod 600 %[2]s", host.Quote(dir), draft)); err != nil {

@@ -59,8 +59,8 @@ Exit codes: 0 done; 1 a step failed; 2 bad usage, or no --yes; 3 a blocker; 4 an
 		}),
 		f.clusterCommand(session.Apply, preflight.Roll, &cobra.Command{
 			Use:     "roll",
-			Short:   "Drain, restart and prove each node in turn, with no version change",
-			Example: "  nodelift roll -i hosts --limit nodes --max-unavailable 20%",
+			Short:   "Drain each node in turn, run a script, restart or reboot it, and prove it",
+			Example: "  nodelift roll -i hosts --limit nodes --max-unavailable 20%\n  nodelift roll -i hosts --run patch.sh --reboot=if-needed",
 		}),
 		f.clusterCommand(session.Apply, preflight.Fix, &cobra.Command{
 			Use:       "fix [CHECK...]",
@@ -90,6 +90,9 @@ func (f *flags) clusterCommand(mode session.Mode, operation string, cmd *cobra.C
 	}
 	if operation == preflight.Upgrade || operation == preflight.Fix {
 		f.addTarget(cmd)
+	}
+	if operation == preflight.Roll {
+		f.addMaintenance(cmd)
 	}
 	f.addCluster(cmd)
 	return cmd

@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,6 +64,12 @@ func (f *flags) sessionConfig(mode session.Mode, operation string) (config sessi
 		config.Selected, config.RollbackHost = nil, f.rollbackHost
 	}
 	config.Forks, config.Rollout, config.Settings = f.forks, f.rollout, f.settings
+	if config.Patches = f.patches; f.patches != "" && (!path.IsAbs(f.patches) || f.inventory.IsOpenShift()) {
+		return config, errors.New("--patches takes an absolute path on the hosts of a kubeadm cluster")
+	}
+	if err := f.configureMaintenance(&config); err != nil {
+		return config, err
+	}
 	if config.Consent, err = f.consent(); err != nil {
 		return config, err
 	}

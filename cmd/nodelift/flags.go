@@ -33,6 +33,8 @@ type flags struct {
 	// These hold the arguments of fix and rollback.
 	fixing       []string
 	rollbackHost string
+	// script is roll's, and patches an upgrade's.
+	script, patches string
 
 	playbookDir, playbookHost, playbookInventory string
 	delegateWorkers                              bool
@@ -47,6 +49,7 @@ func (f *flags) showsUI() bool { return !f.headless && !f.output.json && termina
 
 func (f *flags) addTarget(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.to, "to", "", "target `version`, such as 3.10, 1.33 or 1.33.4")
+	cmd.Flags().StringVar(&f.patches, "patches", "", "`directory`, on every host, to give kubeadm as --patches")
 }
 
 func (f *flags) addInventory(cmd *cobra.Command) {
@@ -86,6 +89,7 @@ func (f *flags) addRun(cmd *cobra.Command) {
 	set.BoolVarP(&f.yes, "yes", "y", false, "consent to the whole plan")
 	set.BoolVar(&f.headless, "headless", false, "plain lines and no questions, even on a terminal")
 	f.addRollout(set)
+	f.addHooks(set)
 	set.StringSliceVar(&f.emptyDirs, drain.EmptyDirFlag, nil, "consent to losing emptyDir data: all, or that of these `namespace/workload`s")
 	set.StringSliceVar(&f.unmanagedPods, drain.UnmanagedFlag, nil, "consent to losing pods that nothing recreates: all, or these `namespace/pod`s")
 	set.Lookup(drain.EmptyDirFlag).NoOptDefVal = drain.Everything
@@ -95,7 +99,7 @@ func (f *flags) addRun(cmd *cobra.Command) {
 	set.Var((*span)(&f.settings.ConfigTimeout), "config-timeout", "deadline for a node's configuration file")
 	set.Var((*span)(&f.settings.ReadyTimeout), "ready-timeout", "deadline for a node, and for its workloads, to be Ready")
 	set.Var((*span)(&f.settings.Settle), "settle", "how long a restarted service must stay up (default its restart delay plus 1s)")
-	set.StringVar(&f.playbookDir, "playbook-dir", "/usr/share/ansible/openshift-ansible", "`directory` of the vendor's playbooks, for delegated steps")
+	set.StringVar(&f.playbookDir, "playbook-dir", "/usr/share/ansible/openshift-ansible", "`directory` of openshift-ansible or Kubespray, for delegated steps")
 	set.StringVar(&f.playbookHost, "playbook-host", "", "inventory `host` that runs the playbooks (default this machine)")
 	set.StringVar(&f.playbookInventory, "playbook-inventory", "/etc/ansible/hosts", "`path` of this inventory on --playbook-host")
 	set.BoolVar(&f.delegateWorkers, "delegate-workers", false, "have the vendor's playbook upgrade every worker, inside nodelift's drain and proof")

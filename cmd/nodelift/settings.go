@@ -20,7 +20,8 @@ const settingPrefix = "nodelift_"
 var inventorySettings = []string{
 	"to", "max-unavailable", "max-failures", "node-label", "drain-timeout", "config-timeout", "ready-timeout", "settle", "headless", "output", "state-dir",
 	"kubeconfig", "forks", "user", "private-key", "ssh-common-args", "become-password-file", "connection-password-file",
-	"playbook-dir", "playbook-host", "playbook-inventory", "delegate-workers",
+	"playbook-dir", "playbook-host", "playbook-inventory", "delegate-workers", "patches", "run-timeout", "reboot-timeout",
+	"hook-before-drain", "hook-before-uncordon", "hook-after-node", "hook-on-failure", "hook-at-end", "hook-timeout",
 	drain.EmptyDirFlag, drain.UnmanagedFlag,
 }
 

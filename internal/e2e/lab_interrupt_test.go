@@ -5,18 +5,10 @@ package e2e
 import (
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
-	"nodelift/internal/event"
 	"nodelift/internal/lab"
 )
-
-func waitsIn(step, host, text string) func(event.Event) bool {
-	return func(e event.Event) bool {
-		return e.Type == event.StepWaiting && e.Step == step && e.Host == host && strings.Contains(e.Message, text)
-	}
-}
 
 // One upgrade meets every fault in turn, as each upgrade of the lab takes many minutes.
 func TestInterruptionsInTheLab(t *testing.T) {

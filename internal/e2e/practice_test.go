@@ -86,6 +86,12 @@ func starts(step, host string) func(event.Event) bool {
 	return func(e event.Event) bool { return e.Type == event.StepStarted && e.Step == step && e.Host == host }
 }
 
+func waitsIn(step, host, text string) func(event.Event) bool {
+	return func(e event.Event) bool {
+		return e.Type == event.StepWaiting && e.Step == step && e.Host == host && strings.Contains(e.Message, text)
+	}
+}
+
 func (c rehearsal) read(host, file string) string {
 	c.t.Helper()
 	content, err := os.ReadFile(c.Path(host, file))
@@ -142,7 +148,11 @@ func (c rehearsal) staysUnchanged(during func()) {
 // isUpgraded demands every node Ready at the release with nothing of nodelift's left, and no harm done on the way.
 func (c rehearsal) isUpgraded(release string, cordoned ...string) {
 	c.t.Helper()
-	kubelet := "v1." + strings.TrimPrefix(release, "3.") + "."
+	c.isSettled("v1."+strings.TrimPrefix(release, "3.")+".", cordoned)
+}
+
+func (c rehearsal) isSettled(kubelet string, cordoned []string) {
+	c.t.Helper()
 	for _, name := range c.Hosts("master", "infra", "compute") {
 		node := c.Node(name)
 		if got := node.Status.NodeInfo.KubeletVersion; !strings.HasPrefix(got, kubelet) || !kube.NodeReady(node) {

@@ -31,9 +31,13 @@ type API struct {
 
 // Snapshot copies what the mirror holds now, and reads the platform's ConfigMaps.
 func Snapshot(ctx context.Context, client *kube.Client, mirror *kube.Mirror, layout Layout) (*API, error) {
+	running, err := client.ServerVersion(ctx) // an earlier hop of this run may have changed it
+	if err != nil {
+		return nil, err
+	}
 	api := &API{
 		Server:     client.Server(),
-		Release:    layout.Release(client.Version),
+		Release:    layout.Release(running),
 		Taken:      client.Now(),
 		ClockLead:  time.Until(client.Now()),
 		Events:     map[string][]corev1.Event{},

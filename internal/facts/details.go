@@ -57,16 +57,27 @@ func AskDetails(ctx context.Context, h host.Host, files []CertificateFile) *Deta
 	return d
 }
 
-// AskOffers asks the host's repositories for a release. If only some of them answer, it returns their offers and an error.
-func AskOffers(ctx context.Context, h host.Host, layout Layout, release version.Version) (packages.Offers, error) {
-	result, err := h.Run(ctx, layout.Packages.Offered(layout.PackageNames, release))
-	if err != nil {
-		return nil, fmt.Errorf("listing the packages on offer: %w", err)
+// AskOffers asks the host's repositories for each release in turn, up to the first that they lack.
+// If only some of them answer, it returns their offers and an error.
+func AskOffers(ctx context.Context, h host.Host, manager packages.Manager, names []string, releases []version.Version) (packages.Offers, error) {
+	offers := packages.Offers{}
+	var failure error
+	for _, release := range releases {
+		result, err := h.Run(ctx, manager.Offered(names, release))
+		if err != nil {
+			return nil, fmt.Errorf("listing the packages on offer: %w", err)
+		}
+		if result.ExitCode != 0 {
+			failure = &host.ExitError{Code: result.ExitCode, Output: packages.MaskCredentials(host.LastLines(string(result.Stderr), 10))}
+		}
+		for name, builds := range manager.ParseOffered(string(result.Stdout)) {
+			offers[name] = append(offers[name], builds...)
+		}
+		if _, found := offers.Pick(names[0], release); !found {
+			break
+		}
 	}
-	if result.ExitCode != 0 {
-		err = &host.ExitError{Code: result.ExitCode, Output: packages.MaskCredentials(host.LastLines(string(result.Stderr), 10))}
-	}
-	return layout.Packages.ParseOffered(string(result.Stdout)), err
+	return offers, failure
 }
 
 // Image is the search for one image.

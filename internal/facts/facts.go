@@ -24,8 +24,9 @@ type Layout struct {
 	Unit            string
 	KubeletRoot     string
 	AdminKubeconfig string
-	Packages        packages.Manager
-	PackageNames    []string
+	// Managers are the package managers that a host may have.
+	Managers     []packages.Manager
+	PackageNames []string
 	// Probes are asked of every node, on top of the common ones.
 	Probes     host.Probes
 	ConfigMaps []kube.ConfigMapKey

@@ -31,6 +31,8 @@ type Machine struct {
 	Unit  host.Unit
 	// LastWords is the fatal line in the log of a service that is down.
 	LastWords string
+	// Manager is the first of the layout's that knows of the platform's packages, or else the last.
+	Manager   packages.Manager
 	Installed map[string]string
 	// PackageLock names the process that has the package manager's lock, if one has.
 	PackageLock  string
@@ -82,14 +84,17 @@ func nodeProbes(layout Layout) host.Probes {
 	probes := host.Probes{
 		"addresses":     "hostname -I",
 		"machine-id":    host.Cat("/etc/machine-id"),
-		"boot-id":       host.Cat("/proc/sys/kernel/random/boot_id"),
+		"boot-id":       host.BootIDProbe,
 		"unit":          host.UnitProbe(layout.Unit),
+		"unit-enabled":  "systemctl is-enabled " + host.Quote(layout.Unit),
 		"unit-log":      "systemctl is-active -q " + host.Quote(layout.Unit) + " || " + host.UnitLogProbe(layout.Unit),
-		"installed":     layout.Packages.Installed(layout.PackageNames),
 		"empty-volumes": drain.EmptyVolumesProbe(layout.KubeletRoot),
 		"intent":        host.Cat(host.IntentFile),
-		"package-lock":  layout.Packages.LockHolder(),
 		"busy":          host.BusyProbe,
+	}
+	for i, manager := range layout.Managers {
+		probes[fmt.Sprint("installed", i)] = manager.Installed(layout.PackageNames)
+		probes[fmt.Sprint("package-lock", i)] = manager.LockHolder()
 	}
 	for _, path := range diskPaths {
 		probes["df"+path] = "df -Pk " + path
@@ -116,10 +121,8 @@ func AskMachine(ctx context.Context, h host.Host, layout Layout, isNode bool) (*
 		BootID:       answers.Line("boot-id"),
 		Swap:         swap.Parse(answers),
 		Unit:         host.ParseUnit(answers["unit"].Text),
-		Installed:    packages.ParseInstalled(answers["installed"].Text),
 		EmptyVolumes: drain.ParseEmptyVolumes(answers["empty-volumes"].Text),
 		Memory:       totalMemory(answers["meminfo"].Text),
-		PackageLock:  answers.Line("package-lock"),
 		Busy:         answers["busy"].OK,
 		Answers:      answers,
 	}
@@ -132,6 +135,7 @@ func AskMachine(ctx context.Context, h host.Host, layout Layout, isNode bool) (*
 	if !m.Unit.Active() {
 		m.LastWords = host.FatalLine(answers["unit-log"].Text)
 	}
+	m.readPackages(layout.Managers)
 	m.Kubelet = layout.ReadKubelet(m)
 	if err := m.followUp(ctx, h, layout); err != nil {
 		return nil, err
@@ -142,6 +146,16 @@ func AskMachine(ctx context.Context, h host.Host, layout Layout, isNode bool) (*
 		}
 	}
 	return m, nil
+}
+
+func (m *Machine) readPackages(managers []packages.Manager) {
+	for i, manager := range managers {
+		known := m.Answers.Line(fmt.Sprint("installed", i))
+		m.Manager, m.Installed, m.PackageLock = manager, packages.ParseInstalled(known), m.Answers.Line(fmt.Sprint("package-lock", i))
+		if known != "" {
+			return
+		}
+	}
 }
 
 func (m *Machine) followUp(ctx context.Context, h host.Host, layout Layout) error {

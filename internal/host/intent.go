@@ -25,6 +25,8 @@ type Intent struct {
 	KubeletSettings map[string]any `json:"kubelet_settings"`
 	// Cordoned lists the Nodes that the operator had cordoned before a playbook ran. Nil means not looked at yet.
 	Cordoned []string `json:"cordoned"`
+	// RebootedFrom is the boot id at which a reboot was ordered.
+	RebootedFrom string `json:"rebooted_from,omitempty"`
 	// Begun holds, by name, the keys of the long commands that were started and have not succeeded.
 	Begun map[string]string `json:"begun,omitempty"`
 	// Finished lists the steps whose end leaves no other trace.

@@ -16,6 +16,8 @@ type Apt struct{}
 const aptInstall = "DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get install -y -q --no-remove --allow-change-held-packages --allow-downgrades" +
 	" -o DPkg::Lock::Timeout=600 -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold "
 
+func (Apt) Name() string { return "apt" }
+
 func (Apt) Installed(names []string) string {
 	return `dpkg-query -W -f '${Package} ${Version} ${db:Status-Status}\n' ` + host.Quote(names...)
 }
@@ -28,10 +30,9 @@ func (Apt) Offered(names []string, release version.Version) string {
 		"apt-get "+throwaway+"-qq update >&2; status=$?\napt-cache "+throwaway+"madison "+host.Quote(names...)+" && exit $status")
 }
 
-// Listed prints what ParseOffered reads, from the host's own lists as they are.
 func (Apt) Listed(names []string) string { return "apt-cache madison " + host.Quote(names...) }
 
-// Refresh updates the host's own lists. apt's own lock timeout does not cover them.
+// Refresh waits for the lists' lock by itself, as apt's own timeout does not cover it.
 func (Apt) Refresh() string {
 	return `tries=0; until output=$(apt-get -q update 2>&1); do
 	echo "$output"; tries=$((tries+1))

@@ -1,4 +1,4 @@
-// Package packages writes the commands for apt and yum, and reads what they print.
+// Package packages writes the commands for apt, dnf and yum, and reads what they print.
 package packages
 
 import (
@@ -28,6 +28,16 @@ type Manager interface {
 	Download(wanted []Package) string
 	// Install installs past the locks and leaves exactly those in force, on failure too.
 	Install(wanted []Package, locks []string) string
+}
+
+// PerMinor is a Manager whose Kubernetes repository is switched from one minor's to the next's.
+type PerMinor interface {
+	Manager
+	Name() string
+	// Listed prints what ParseOffered reads, from the host's own lists.
+	Listed(names []string) string
+	// Refresh updates those lists.
+	Refresh() string
 }
 
 // ParseInstalled returns the version of each package that is wholly installed.

@@ -21,7 +21,10 @@ const (
 )
 
 const (
-	sourceFiles = "/etc/apt/sources.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources"
+	aptSources = "/etc/apt/sources.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources"
+	yumSources = "/etc/yum.repos.d/*.repo"
+	// SourceFiles are the shell patterns of every file that may name a repository.
+	SourceFiles = aptSources + " " + yumSources
 	fileMark    = "#nodelift-file "
 )
 
@@ -31,9 +34,9 @@ var (
 )
 
 // SourcesProbe prints what ParseSources reads. Passwords in URLs stay on the host.
-const SourcesProbe = `for file in ` + sourceFiles + `; do if grep -qsE '` + uncommented + anyMinor + `' "$file"; then printf '\n` + fileMark + `%s\n' "$file"; sed -E 's#` + credentials + `#` + masked + `#g' "$file"; fi; done`
+const SourcesProbe = `for file in ` + SourceFiles + `; do if grep -qsE '` + uncommented + anyMinor + `' "$file"; then printf '\n` + fileMark + `%s\n' "$file"; sed -E 's#` + credentials + `#` + masked + `#g' "$file"; fi; done`
 
-// Source is a file of apt sources that has the repository of one minor, with its passwords masked.
+// Source is a file of apt or yum sources that has the repository of one minor, with its passwords masked.
 type Source struct{ Path, Content string }
 
 // ParseSources reads the output of SourcesProbe.
@@ -60,7 +63,7 @@ func namesMinor(release version.Version) string {
 	return uncommented + minorPrefix + regexp.QuoteMeta(release.Minor().String()) + `([^0-9]|$)`
 }
 
-// SwitchMinor makes the URLs in a .list or deb822 file name the release's minor. Every other byte stays.
+// SwitchMinor makes the URLs in a .list, deb822 or .repo file name the release's minor. Every other byte stays.
 func SwitchMinor(content string, release version.Version) string {
 	var switched strings.Builder
 	for line := range strings.Lines(content) {
@@ -75,16 +78,22 @@ func SwitchMinor(content string, release version.Version) string {
 // MaskCredentials hides the user and password of every URL in the text.
 func MaskCredentials(text string) string { return credentialsPattern.ReplaceAllString(text, masked) }
 
-// withThrowawayLists runs a script whose apt commands, given `-c "$tmp/apt.conf"`, see a copy of the host's sources
-// that is switched to the release. only is a pattern that picks the files to copy, unless it would pick none.
-// The hooks are cleared because they write to the host's own caches and stamps.
-func withThrowawayLists(release version.Version, only, script string) string {
-	return inTemporaryDirectory(fmt.Sprintf(`chmod 711 "$tmp"; mkdir -m 700 "$tmp/sources"; mkdir -p "$tmp/lists/partial"
+// copySources puts a copy of the host's sources, switched to the release, into "$tmp/sources".
+// only is a pattern that picks the files to copy, unless it would pick none.
+func copySources(files string, release version.Version, only string) string {
+	return fmt.Sprintf(`mkdir -m 700 "$tmp/sources"
 switch=%[2]s; if grep -qsE %[3]s %[1]s; then switch=; fi
 only=%[4]s; grep -qsE "$only" %[1]s || only=^
 n=0; for file in %[1]s; do
 	n=$((n+1)); if grep -qsE "$only" "$file"; then sed -E "$switch" "$file" >"$tmp/sources/$n-${file##*/}"; fi
 done
+`, files, host.Quote("s#"+anyMinor+`#\1`+release.Minor().String()+"#g"), host.Quote(namesMinor(release)), host.Quote(only))
+}
+
+// withThrowawayLists runs a script whose apt commands, given `-c "$tmp/apt.conf"`, see the copy of the sources.
+// The hooks are cleared because they write to the host's own caches and stamps.
+func withThrowawayLists(release version.Version, only, script string) string {
+	return inTemporaryDirectory(copySources(aptSources, release, only) + `chmod 711 "$tmp"; mkdir -p "$tmp/lists/partial"
 cat >"$tmp/apt.conf" <<END
 Dir::Etc::SourceList "/dev/null"; Dir::Etc::SourceParts "$tmp/sources"; Dir::State::Lists "$tmp/lists";
 Dir::Cache::pkgcache "$tmp/pkgcache.bin"; Dir::Cache::srcpkgcache "$tmp/srcpkgcache.bin";
@@ -94,7 +103,7 @@ Acquire::Languages "none"; APT::Update::Error-Mode "any";
 #clear APT::Update::Post-Invoke-Success;
 #clear APT::Update::Post-Invoke-Stats;
 END
-`, sourceFiles, host.Quote("s#"+anyMinor+`#\1`+release.Minor().String()+"#g"), host.Quote(namesMinor(release)), host.Quote(only)) + script)
+` + script)
 }
 
 // inTemporaryDirectory runs a script with a directory $tmp, which is removed whatever the script's exit status.

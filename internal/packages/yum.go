@@ -3,7 +3,6 @@ package packages
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"nodelift/internal/host"
 	"nodelift/internal/version"
@@ -11,14 +10,11 @@ import (
 
 // Yum is the package manager of OpenShift 3.x hosts.
 type Yum struct {
+	rpm
 	// Excluder is the script that hides the platform's own packages. It is lifted for an install.
 	Excluder string
 	// RuntimeExcluder hides newer container runtimes. It stays, so that none comes in as a dependency.
 	RuntimeExcluder string
-}
-
-func (Yum) Installed(names []string) string {
-	return `rpm -q --qf '%{NAME} %{VERSION}-%{RELEASE} installed\n' ` + host.Quote(names...)
 }
 
 func (Yum) Offered(names []string, _ version.Version) string {
@@ -27,24 +23,6 @@ func (Yum) Offered(names []string, _ version.Version) string {
 
 func (Yum) LockHolder() string {
 	return `pid=$(cat /var/run/yum.pid) && name=$(cat "/proc/$pid/comm") && echo "$pid $name"`
-}
-
-// ParseOffered reads words and not lines, because yum wraps a row whose name or version is long.
-func (Yum) ParseOffered(output string) Offers {
-	offers := Offers{}
-	words := strings.Fields(output)
-	for i := 1; i < len(words); i++ {
-		dot := strings.LastIndex(words[i-1], ".")
-		if dot <= 0 || !slices.Contains([]string{"noarch", "x86_64", "ppc64le", "aarch64", "s390x"}, words[i-1][dot+1:]) {
-			continue
-		}
-		name, build := words[i-1][:dot], words[i]
-		if _, withoutEpoch, found := strings.Cut(build, ":"); found {
-			build = withoutEpoch
-		}
-		offers[name] = append(offers[name], build)
-	}
-	return offers
 }
 
 func (y Yum) Locks() string {

@@ -43,12 +43,11 @@ func (p Planner) plan(hosts []*facts.Host, cluster ClusterWork) *plan.Plan {
 	unfinished := plan.Phase{Name: "Finish what an earlier run began", Limit: 1, Follows: true}
 	controlPlane := plan.Phase{Name: "Control plane", Limit: 1}
 	workers := plan.Phase{Name: "Workers", Limit: p.MaxUnavailable, Failures: p.MaxFailures}
-	components := p.controlPlaneComponents()
 	for _, h := range hosts {
 		n := p.Node(h)
 		work := p.work(n)
 		prepare.Add(&plan.Job{Host: h.Name, Steps: work.Ahead})
-		job := &plan.Job{Host: h.Name, Steps: p.walk(n, work, components), Committed: h.Mark() != nil, Skippable: !h.Roles.ControlPlane && !h.Roles.Etcd}
+		job := &plan.Job{Host: h.Name, Steps: p.walk(n, work), Committed: h.Mark() != nil, Skippable: !h.Roles.ControlPlane && !h.Roles.Etcd}
 		switch {
 		case job.Committed:
 			unfinished.Add(job)

@@ -15,8 +15,8 @@ type Platform interface {
 	preflight.Rules
 	Name() string
 	Layout() facts.Layout
-	// Target turns the operator's request, which may be empty, into as exact a version as the facts allow.
-	Target(in *preflight.Input) version.Version
+	// Recognise returns the platform that the control-plane hosts turn out to have. It has the same Layout.
+	Recognise(in *preflight.Input) Platform
 	// Upgrade returns the steps that take a node to the target.
 	Upgrade(in *preflight.Input, n *actions.Node) Work
 	// Config returns the file that the node's service loads when the version does not change.

@@ -13,8 +13,8 @@ import (
 type Standing struct {
 	// ControlPlane is its oldest version, and Next the release that follows that.
 	ControlPlane, Next version.Version
-	// Package is the one whose versions on offer are the possible targets.
-	Package string
+	// Newest returns the newest patch of a release that can be had, or the release itself if none can.
+	Newest func(release version.Version) version.Version
 }
 
 // ChooseTarget keeps an upgrade that has begun at its exact version. A new one takes the newest patch
@@ -33,15 +33,15 @@ func ChooseTarget(in *preflight.Input, wanted version.Version, s Standing) versi
 	case wanted.IsZero():
 		wanted = s.Next
 	}
-	newest := newestForAll(in, wanted, s.Package)
+	newest := s.Newest(wanted)
 	if wanted.Covers(s.ControlPlane) && (newest.Before(s.ControlPlane) || !in.ControlPlaneSelected()) {
 		return s.ControlPlane
 	}
 	return newest
 }
 
-// newestForAll returns the release itself when no patch of it is on offer, and the newest when the hosts have none in common.
-func newestForAll(in *preflight.Input, release version.Version, name string) version.Version {
+// NewestForAll is Standing.Newest for a package. When the hosts have no patch in common, it returns the newest of any.
+func NewestForAll(in *preflight.Input, release version.Version, name string) version.Version {
 	hosts := slices.DeleteFunc(in.SelectedNodes(), func(h *facts.Host) bool { return h.Offers == nil })
 	offered := map[version.Version]bool{}
 	for _, h := range hosts {
@@ -53,8 +53,7 @@ func newestForAll(in *preflight.Input, release version.Version, name string) ver
 	}
 	patches := slices.SortedFunc(maps.Keys(offered), func(a, b version.Version) int { return b.Compare(a) })
 	for _, patch := range patches {
-		trial := *in
-		trial.Target = patch
+		trial := in.AimedAt(patch)
 		if !slices.ContainsFunc(hosts, func(h *facts.Host) bool { _, missing := trial.Packages(h); return len(missing) > 0 }) {
 			return patch
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"nodelift/actions"
+	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/plan"
 	"nodelift/internal/preflight"
@@ -22,11 +23,21 @@ func (p Planner) work(n *actions.Node) Work {
 			return Work{}
 		}
 	}
-	return Work{Drained: []plan.Step{awaitConfig}}
+	return Work{Drained: p.maintenance(n, awaitConfig)}
+}
+
+// maintenance is a roll's work on a drained node. No host reboots into a configuration that its kubelet cannot load.
+func (p Planner) maintenance(n *actions.Node, awaitConfig plan.Step) (steps []plan.Step) {
+	if n.Script != nil {
+		steps = append(steps, n.RunScript(*n.Script))
+	}
+	reboots := n.Reboot != actions.RebootNever
+	recheck := n.Recheck(func(now *facts.Host) []string { return p.Input.Recheck(n.Facts, now) })
+	return slices.Concat(steps, []plan.Step{awaitConfig}, When(reboots, n.RebootHost()), When(reboots || n.Script != nil, recheck))
 }
 
 // walk is the whole procedure for one node.
-func (p Planner) walk(n *actions.Node, work Work, components actions.Components) []plan.Step {
+func (p Planner) walk(n *actions.Node, work Work) []plan.Step {
 	h := n.Facts
 	restarts := len(work.Drained) > 0
 	swapGoes, why := p.Input.SwapGoes(h)
@@ -38,23 +49,13 @@ func (p Planner) walk(n *actions.Node, work Work, components actions.Components)
 	}
 	return slices.Concat(
 		revival,
-		When(restarts && h.Roles.ControlPlane && len(components) > 1, n.Peers(components)),
+		When(restarts, n.Peers()...),
 		work.InService,
-		[]plan.Step{n.Cordon(), n.Drain()},
-		When(swapGoes, n.SwapOff(why)),
-		work.Drained,
-		When(restarts, n.Restart(), n.Ready()),
-		When(restarts && h.Roles.ControlPlane, n.ControlPlane(components)),
-		[]plan.Step{n.Uncordon(), n.Workloads()},
+		n.WhileDrained(slices.Concat(
+			When(swapGoes, n.SwapOff(why)),
+			work.Drained,
+			When(restarts, n.Restart(), n.Ready()),
+			When(restarts && h.Roles.ControlPlane, n.ControlPlane()),
+		)...),
 	)
-}
-
-func (p Planner) controlPlaneComponents() actions.Components {
-	components := actions.Components{}
-	for _, h := range p.Input.ControlPlane() {
-		if h.Node != nil {
-			components[h.Node.Name] = actions.ComponentsOf(p.Input.API.PodsOn[h.Node.Name])
-		}
-	}
-	return components
 }

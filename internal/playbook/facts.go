@@ -17,7 +17,9 @@ type Need struct {
 	Playbooks []string
 	// VersionProbe, run in that directory, prints the playbooks' own version.
 	VersionProbe string
-	// Release is the one that the playbooks must be for.
+	// Probes are run there too.
+	Probes host.Probes
+	// Release, if set, is the one that the playbooks must be for.
 	Release version.Version
 	// OldestAnsible is the oldest that runs them, and AnsibleLimit, if set, the first that no longer does.
 	OldestAnsible, AnsibleLimit version.Version
@@ -37,6 +39,8 @@ type Facts struct {
 	// Hosts holds each group as Ansible lists it there. ListErr is what it said if it could not.
 	Hosts   map[string][]string
 	ListErr string
+	// Answers includes those to the Need's own probes.
+	Answers host.Answers
 }
 
 var firstVersion = regexp.MustCompile(`\d+(\.\d+)+`)
@@ -46,9 +50,10 @@ func (r *Runner) Survey(ctx context.Context, need Need) *Facts {
 	if r.Host.Connection == nil {
 		return &Facts{Settings: r.Settings, Err: errors.New("its connection settings cannot be used")}
 	}
-	probes := host.Probes{
-		"ansible": "ansible-playbook --version",
-		"version": "(cd " + host.Quote(r.Dir) + " && { " + need.VersionProbe + "; })",
+	inDir := func(probe string) string { return "(cd " + host.Quote(r.Dir) + " && { " + probe + "; })" }
+	probes := host.Probes{"ansible": "ansible-playbook --version", "version": inDir(need.VersionProbe)}
+	for name, probe := range need.Probes {
+		probes[name] = inDir(probe)
 	}
 	required := map[string]string{"flock": "command -v flock", "setsid": "command -v setsid"}
 	order := []string{"flock", "setsid"}
@@ -64,7 +69,7 @@ func (r *Runner) Survey(ctx context.Context, need Need) *Facts {
 	}
 	answers, err := r.Host.Ask(ctx, probes)
 	facts := &Facts{
-		Settings: r.Settings, Err: err, Hosts: map[string][]string{},
+		Settings: r.Settings, Err: err, Answers: answers, Hosts: map[string][]string{},
 		Ansible:   version.Of(firstVersion.FindString(answers["ansible"].Text)),
 		Playbooks: version.Of(firstVersion.FindString(answers["version"].Text)),
 	}

@@ -51,8 +51,14 @@ type Play struct {
 	Variables map[string]any
 	Limit     []string
 	// Key lets a later run find this one: see host.Command.
-	Key string
+	Key    string
+	Become bool
+	// Facts is for a playbook that needs those of the hosts outside its limit.
+	Facts *SharedFacts
 }
+
+// SharedFacts is a fact cache that a playbook fills, with no limit, before the first play with that Key.
+type SharedFacts struct{ Playbook, Key string }
 
 // Run starts the playbook with no terminal and an empty fact cache, and follows it to its end.
 // With no terminal a pause cannot stop it, and with no cache it cannot trust an old version.
@@ -74,7 +80,7 @@ umask 077
 	scratch := stateDir + "/" + play.Key
 	err = r.Host.Detach(ctx, report, host.Command{
 		Name: strings.TrimSuffix(path.Base(play.Path), ".yml"), For: "the playbook to end", Timeout: timeout,
-		Script: r.script(play, scratch), Key: play.Key, StateDir: stateDir, Reader: &reader{},
+		Script: r.script(play, stateDir), Key: play.Key, StateDir: stateDir, Reader: &reader{},
 	})
 	if err == nil { // a playbook that had ended earlier did not remove this copy
 		err = r.Host.Do(ctx, "rm -f "+host.Quote(scratch+".json"))
@@ -82,14 +88,30 @@ umask 077
 	return err
 }
 
-func (r *Runner) script(play Play, scratch string) string {
-	variables, cache := scratch+".json", scratch+".facts"
-	arguments := []string{"--flush-cache", "-e", "@" + variables}
-	if len(play.Limit) > 0 {
-		arguments = append(arguments, "--limit", strings.Join(play.Limit, ","))
+func (r *Runner) script(play Play, stateDir string) string {
+	variables, cache := stateDir+"/"+play.Key+".json", stateDir+"/"+play.Key+".facts"
+	run := func(playbook string, arguments ...string) string {
+		if play.Become {
+			arguments = append(arguments, "--become")
+		}
+		environment := []string{"ANSIBLE_CACHE_PLUGIN_CONNECTION=" + cache}
+		if play.Facts != nil {
+			environment = append(environment, "ANSIBLE_CACHE_PLUGIN=jsonfile")
+		}
+		return r.command(environment, "ansible-playbook", append(arguments, "-e", "@"+variables, path.Join(r.Dir, playbook))...)
 	}
-	return fmt.Sprintf("rm -rf %[1]s\n%[3]s\nstatus=$?\nrm -rf %[1]s %[2]s\nexit $status\n", host.Quote(cache), host.Quote(variables),
-		r.command([]string{"ANSIBLE_CACHE_PLUGIN_CONNECTION=" + cache}, "ansible-playbook", append(arguments, path.Join(r.Dir, play.Path))...))
+	var limit []string
+	if len(play.Limit) > 0 {
+		limit = []string{"--limit", strings.Join(play.Limit, ",")}
+	}
+	const ending = "\nstatus=$?\nrm -rf %s\nexit $status\n"
+	if play.Facts == nil {
+		return "rm -rf " + host.Quote(cache) + "\n" + run(play.Path, append(limit, "--flush-cache")...) + fmt.Sprintf(ending, host.Quote(cache, variables))
+	}
+	// Playbooks run one at a time, so one cache serves. The file beside it says whose facts it holds.
+	cache = stateDir + "/shared-facts"
+	return fmt.Sprintf(`{ [ "$(cat %[1]s.key 2>/dev/null)" = %[2]s ] || { rm -rf %[1]s %[1]s.key && %[3]s && echo %[2]s >%[1]s.key; }; } && %[4]s`,
+		host.Quote(cache), host.Quote(play.Facts.Key), run(play.Facts.Playbook), run(play.Path, limit...)) + fmt.Sprintf(ending, host.Quote(variables))
 }
 
 // command runs an Ansible program from the playbooks' directory, whose ansible.cfg they count on.

@@ -73,7 +73,7 @@ func TestSettingsThatTheTargetRejectsOrLoses(t *testing.T) {
 		{"one in a comment", 25, onWorker(kubeadmFlags, "# --network-plugin=cni"), ok, ""},
 		{"one that kubeadm removes itself", 35, onWorker(kubeadmFlags, pause), ok, ""},
 		{"the same where kubeadm does not look", 35, onWorker("/etc/default/kubelet", pause), blocker, "/etc/default/kubelet"},
-		{"a removed gate of the kubelet", 0, onWorker("config", kubeletConfig+"featureGates: {CPUManager: true}"), blocker, "CPUManager is removed in 1.33"},
+		{"a removed gate of the kubelet", 0, onWorker(configPath, kubeletConfig+"featureGates: {CPUManager: true}"), blocker, "CPUManager is removed in 1.33"},
 		{"a locked gate at the other value", 34, onWorker(kubeadmFlags, "--feature-gates=A=true,NodeSwap=false --feature-gates=B=true"), blocker, "NodeSwap is locked to true"},
 		{"a locked gate at its value", 34, onWorker(kubeadmFlags, "--feature-gates=NodeSwap=true"), ok, ""},
 		{"a removed gate in a mapping of extraArgs", 25, func(c cluster) {
@@ -92,7 +92,7 @@ func TestSettingsThatTheTargetRejectsOrLoses(t *testing.T) {
 			encryption(c)
 			c.setClusterConfiguration("apiServer: {extraArgs: {encryption-provider-config: /etc/keys.yaml}}")
 		}, ok, ""},
-		{"a kubelet's own setting", 0, onWorker("config", kubeletConfig+"maxPods: 250"), planned, "maxPods: 250"},
+		{"a kubelet's own setting", 0, onWorker(configPath, kubeletConfig+"maxPods: 250"), planned, "maxPods: 250"},
 		{"an edited file of a package", 0, onWorker("edited", "/etc/default/kubelet\n"), planned, "/etc/default/kubelet"},
 		{"a backup beside the manifests", 0, func(c cluster) { answer(c.cp, "static-pods", manifests+"kube-controller-manager.yaml.bak\n") }, blocker, ".yaml.bak"},
 	})
@@ -178,8 +178,8 @@ func TestWhatAHostMustHave(t *testing.T) {
 		{"a registry that wants credentials", 0, func(c cluster) { c.cp.Images = []facts.Image{{Reply: "error: 401"}} }, warning, "not checked"},
 	})
 	expect(t, "eviction", []change{
-		{"one hard threshold alone", 0, onWorker("config", kubeletConfig+"evictionHard: {memory.available: 500Mi}"), warning, "nodefs.available"},
-		{"a reservation larger than the host", 0, onWorker("config", kubeletConfig+"kubeReserved: {memory: 64Gi}"), blocker, ""},
+		{"one hard threshold alone", 0, onWorker(configPath, kubeletConfig+"evictionHard: {memory.available: 500Mi}"), warning, "nodefs.available"},
+		{"a reservation larger than the host", 0, onWorker(configPath, kubeletConfig+"kubeReserved: {memory: 64Gi}"), blocker, ""},
 	})
 }
 

@@ -21,6 +21,8 @@ import (
 	"nodelift/inventory"
 )
 
+const configPath = "/var/lib/kubelet/config.yaml"
+
 const (
 	day           = 24 * time.Hour
 	kubeletConfig = "kind: KubeletConfiguration\nsystemReserved: {cpu: 250m, memory: 1Gi}\n"
@@ -67,7 +69,7 @@ func healthy(t testing.TB, targetMinor, workers int) cluster {
 	c.setConfigMap("kubelet-config", "kubelet", kubeletConfig)
 	c.setClusterConfiguration("")
 	in.API.Forecast = forecast.New(forecast.Snapshot{Server: in.API.Release, Nodes: in.API.Nodes})
-	in.Aim(version.Of(target))
+	in.Aim([]version.Version{version.Of(target)})
 	return c
 }
 
@@ -99,13 +101,13 @@ func healthyHost(listed *inventory.Host, current, target string) *facts.Host {
 		},
 	}
 	answer(h, "cgroups", "cgroup2fs\n")
-	answer(h, "config", kubeletConfig)
+	answer(h, configPath, kubeletConfig)
 	return h
 }
 
 func answer(h *facts.Host, probe, text string) {
 	h.Machine.Answers[probe] = host.Answer{Text: text, OK: true}
-	if probe == "config" {
+	if probe == configPath {
 		h.Machine.Kubelet = kubeadm.Platform{}.Layout().ReadKubelet(h.Machine)
 	}
 }

@@ -132,15 +132,15 @@ func checkRemovedAPIs(in *Input) []finding.Finding {
 			findings = append(findings, CouldNotLook("the metrics of the API server on "+h.Name+" cannot be read").WithEvidence(h.Server.DeprecatedErr.Error()))
 		}
 		for _, api := range h.Server.Deprecated {
-			if !api.RemovedIn.IsZero() && !in.Layout.Kubernetes(in.Target).Minor().Before(api.RemovedIn) {
+			if !api.RemovedIn.IsZero() && !in.Layout.Kubernetes(in.Final()).Minor().Before(api.RemovedIn) {
 				requested = append(requested, fmt.Sprintf("%s, removed in %s, was requested from %s", api.Name, api.RemovedIn, h.Name))
 			}
 		}
 	}
 	// The count is since the server's start, so the caller may be long gone.
 	if slices.Sort(requested); len(requested) > 0 {
-		findings = append(findings, Warning("clients have requested APIs that %s removes", in.Target.Minor()).WithEvidence(strings.Join(slices.Compact(requested), "\n")).
+		findings = append(findings, Warning("clients have requested APIs that %s removes", in.Final().Minor()).WithEvidence(strings.Join(slices.Compact(requested), "\n")).
 			WithRemedy("Update them first. The audit log names them, in the events annotated k8s.io/removed-release."))
 	}
-	return orElse(findings, OK("no API that %s removes has been requested since the API servers started", in.Target.Minor()))
+	return orElse(findings, OK("no API that %s removes has been requested since the API servers started", in.Final().Minor()))
 }

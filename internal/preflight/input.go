@@ -32,6 +32,11 @@ type Choices struct {
 	Ignored, Fixing []string
 	// DelegateWorkers leaves every worker to the vendor's playbook.
 	DelegateWorkers bool
+	// Patches is the directory, on every host, of the patches that kubeadm applies.
+	Patches string
+	// Reboots is true for a roll that may reboot hosts. OwnBootID is that of the machine that nodelift runs on.
+	Reboots   bool
+	OwnBootID string
 }
 
 // Input is what the checks and the planner work from.
@@ -40,7 +45,9 @@ type Input struct {
 	Choices
 	Rules Rules
 	// Target is the version that Requested comes to. A roll has none, and a fix only prepares for it.
-	Target            version.Version
+	Target version.Version
+	// Later holds the versions between Target and Requested, that one included. Each gets a preflight and a plan of its own.
+	Later             []version.Version
 	InventoryWarnings []string
 	// Began is when the survey did. Surveyed is true once it has asked its last question.
 	Began    time.Time
@@ -53,6 +60,8 @@ type Input struct {
 
 // Rules is what the common checks need to know from a platform. Hosts passed to it have a Machine and a Node.
 type Rules interface {
+	// Route turns the operator's request, which may be empty, into one version a hop, each as exact as the facts allow.
+	Route(in *Input) []version.Version
 	// Impossible returns the blocker for a target that cannot be reached from where the cluster stands, or nil.
 	Impossible(in *Input) *finding.Finding
 	// Path judges the way to a target that can.
@@ -71,6 +80,8 @@ type Rules interface {
 	PassedThrough(in *Input, h *facts.Host) []version.Version
 	// SwapMustGo says whether swap has to be off, and why or why not.
 	SwapMustGo(in *Input, h *facts.Host) (must bool, why string)
+	// FromPackages reports whether the host's repositories are worth asking.
+	FromPackages(h *facts.Host) bool
 	// PackageNames lists what the host needs at the target version.
 	PackageNames(in *Input, h *facts.Host) []string
 	// PackageRemedy says how to make a release's packages available.
@@ -102,12 +113,18 @@ type Limits struct {
 	Renewal string
 }
 
-// Aim sets the target.
-func (in *Input) Aim(target version.Version) {
-	if in.Target = target; in.API != nil {
+// Aim sets the target, and the versions that follow it.
+func (in *Input) Aim(route []version.Version) {
+	if in.Target, in.Later = route[0], route[1:]; in.API != nil {
 		in.impossible = in.Rules.Impossible(in)
 	}
 }
+
+// Route returns the target and the versions that follow it.
+func (in *Input) Route() []version.Version { return append([]version.Version{in.Target}, in.Later...) }
+
+// Final returns the version at which the whole run ends. What that one refuses is found before the first hop.
+func (in *Input) Final() version.Version { return in.Route()[len(in.Later)] }
 
 // HasWork reports whether the run has a job for the host.
 func (in *Input) HasWork(h *facts.Host) bool {

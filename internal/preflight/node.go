@@ -27,6 +27,8 @@ func checkNode(in *Input, h *facts.Host) []finding.Finding {
 	_, _, unfinished := h.Unfinished()
 	var f finding.Finding
 	switch up := kube.NodeReady(h.Node) && h.Machine.Unit.Active(); {
+	case in.Reboots && h.Machine.BootID != "" && h.Machine.BootID == in.OwnBootID:
+		f = Blocker("nodelift runs on this host, so it cannot reboot it").WithRemedy("Run it from another machine, or " + leaveOut)
 	case h.Mark() != nil:
 		f = Planned("an earlier run left the node cordoned; it is finished first")
 	case h.Machine.DownForSwap() && swapGoes && in.HasWork(h):

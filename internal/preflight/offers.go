@@ -52,7 +52,7 @@ func (in *Input) Reachable() (releases []version.Version) {
 		release = release.NextMinor()
 		trial := *in
 		trial.Requested = release
-		if trial.Aim(release); trial.impossible == nil {
+		if trial.Aim(in.Rules.Route(&trial)); trial.impossible == nil {
 			releases = append(releases, release)
 		}
 	}

@@ -28,8 +28,15 @@ func (in *Input) Packages(h *facts.Host) (wanted []packages.Package, missing []s
 	return wanted, missing
 }
 
+// AimedAt returns a copy with that one target.
+func (in *Input) AimedAt(target version.Version) *Input {
+	other := *in
+	other.Target, other.Later = target, nil
+	return &other
+}
+
 func awaitsOffers(in *Input, h *facts.Host) bool {
-	return h.Offers == nil && h.OffersErr == nil && in.installs(h)
+	return h.Offers == nil && h.OffersErr == nil && in.installs(h) && in.Rules.FromPackages(h)
 }
 
 func checkPackages(in *Input, h *facts.Host) []finding.Finding {
@@ -50,13 +57,21 @@ func judgeOffers(in *Input, h *facts.Host) []finding.Finding {
 	}
 	wanted, missing := in.Packages(h)
 	if len(wanted)+len(missing) == 0 {
-		return One(OK("the host runs from images, and needs no packages"))
+		return One(OK("the host is not upgraded by packages"))
 	}
 	for _, passed := range in.Rules.PassedThrough(in, h) {
 		if name := in.Rules.PackageNames(in, h)[0]; len(missing) == 0 && !passed.Covers(version.Of(h.Machine.Installed[name])) {
 			if _, offered := h.Offers.Pick(name, passed); !offered {
 				return One(Blocker("the repositories have no %s for %s, which the host passes through", name, passed).WithRemedy(in.Rules.PackageRemedy(passed, h)))
 			}
+		}
+	}
+	for _, later := range in.Later {
+		if len(missing) == 0 {
+			in = in.AimedAt(later)
+			var more []packages.Package
+			more, missing = in.Packages(h)
+			wanted = append(wanted, more...)
 		}
 	}
 	if len(missing) == 0 {

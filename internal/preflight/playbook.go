@@ -29,6 +29,10 @@ func checkPlaybook(in *Input) []finding.Finding {
 	if need == nil {
 		return One(OK("no playbook is needed"))
 	}
+	wanted := "the playbooks"
+	if !need.Release.IsZero() {
+		wanted += " for " + need.Release.String()
+	}
 	const elsewhere = ", or name a host that has it with --playbook-host."
 	var f finding.Finding
 	switch where := has.Where(); {
@@ -40,8 +44,8 @@ func checkPlaybook(in *Input) []finding.Finding {
 			WithRemedy("Install Ansible " + need.OldestAnsible.String() + " or later" + elsewhere)
 	case len(has.Missing) > 0:
 		f = Blocker("%s lacks what the playbook step needs", where).WithEvidence(strings.Join(has.Missing, "\n")).
-			WithRemedy("Install the playbooks for " + need.Release.String() + " and give their place with --playbook-dir" + elsewhere)
-	case !has.Playbooks.IsZero() && has.Playbooks.Minor() != need.Release:
+			WithRemedy("Install " + wanted + " and give their place with --playbook-dir" + elsewhere)
+	case !need.Release.IsZero() && !has.Playbooks.IsZero() && has.Playbooks.Minor() != need.Release:
 		f = Blocker("the playbooks in %s on %s are version %s, and this upgrade needs those of %s", has.Dir, where, has.Playbooks, need.Release).
 			WithRemedy("Update them, or give another place with --playbook-dir.")
 	case has.Ansible.Before(need.OldestAnsible):
@@ -56,7 +60,7 @@ func checkPlaybook(in *Input) []finding.Finding {
 		f = Blocker("%s on %s does not list the same hosts as this inventory", strings.Join(has.Inventories, ", "), where).WithEvidence(otherHosts(need, has)).
 			WithRemedy("Copy the inventory there, or give its path with --playbook-inventory.")
 	case has.Playbooks.IsZero():
-		f = Warning("the version of the playbooks in %s on %s cannot be told", has.Dir, where).WithRemedy("Make sure that they are those of " + need.Release.String() + ".")
+		f = Warning("the version of the playbooks in %s on %s cannot be told", has.Dir, where).WithRemedy("Make sure that they are " + wanted + " that you mean.")
 	default:
 		f = OK("the playbooks of %s run on %s, with Ansible %s", has.Playbooks, where, has.Ansible)
 	}

@@ -22,7 +22,7 @@ func (in *Input) serverReleases() (oldest, newest version.Version) {
 // raisesControlPlane reports whether the run takes an API server to another minor.
 func (in *Input) raisesControlPlane() bool {
 	oldest, _ := in.serverReleases()
-	return in.Operation == Upgrade && in.impossible == nil && oldest.Before(in.Target.Minor())
+	return in.Operation == Upgrade && in.impossible == nil && oldest.Before(in.Final().Minor())
 }
 
 func checkSkew(in *Input) []finding.Finding {
@@ -36,12 +36,18 @@ func checkSkew(in *Input) []finding.Finding {
 	}
 	raises, allowed := in.raisesControlPlane(), in.Rules.Limits(in).KubeletLag
 	if raises {
-		newest = in.Target.Minor()
+		newest = in.Final().Minor()
+	}
+	following := map[string]bool{} // the nodes that go along from one hop to the next
+	for _, h := range in.SelectedNodes() {
+		if h.Node != nil {
+			following[h.Node.Name] = len(in.Later) > 0
+		}
 	}
 	var ahead, behind []string
 	for _, node := range in.API.Nodes {
 		switch release := in.Layout.Running(node).Minor(); {
-		case release.IsZero():
+		case release.IsZero(), following[node.Name] && !oldest.Before(release):
 		case oldest.Before(release):
 			ahead = append(ahead, node.Name+" ("+release.String()+")")
 		case newest.MinorNumber()-release.MinorNumber() > allowed:

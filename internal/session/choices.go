@@ -37,7 +37,7 @@ func (s *Session) options(r *review) event.Options {
 		options.Losses = len(bySubject(r.in.RefusedLosses()))
 	}
 	if s.offersTargets && !options.Aside {
-		options.Target = r.in.Target.Minor().String()
+		options.Target = r.in.Final().Minor().String()
 		for _, release := range r.in.Reachable() {
 			options.Targets = append(options.Targets, release.String())
 		}

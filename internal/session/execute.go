@@ -28,6 +28,7 @@ func (s *Session) execute(r *review) (err error) {
 		return err
 	}
 	defer s.keep(claim)()
+	defer s.tellOfFailures(r.in)()
 
 	run := engine.Engine{Log: s.Log, Desk: s.Desk, Guided: s.config.Guided && !s.config.Yes, Checkpoint: func(ctx context.Context) error {
 		err := claim.Hold(ctx)

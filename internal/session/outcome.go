@@ -125,7 +125,7 @@ func (s *Session) success(r *review) string {
 	done := words.Count(s.recaps.count(event.HostFinished), "node")
 	switch {
 	case s.config.Mode == Check:
-		return "Nothing blocks the upgrade to " + r.in.Target.String() + "."
+		return "Nothing blocks the upgrade to " + r.in.Final().String() + "."
 	case r.in.Operation == preflight.Fix && len(s.recaps) == 0:
 		return "There is nothing that nodelift can fix. Nothing was changed."
 	case r.in.Operation == preflight.Fix:

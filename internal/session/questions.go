@@ -28,13 +28,17 @@ func (v *survey) askDetails(h *facts.Host) {
 
 // askOffers does nothing until the target's release is known, as that may have a repository of its own.
 func (v *survey) askOffers(h *facts.Host) {
-	shell, release := v.shells[h], v.in.Target.Minor()
-	if asked, found := v.offersFor[h]; !examined(h) || v.in.API == nil || v.in.Operation != preflight.Upgrade || (found && asked == release) {
+	shell, releases := v.shells[h], v.in.Route()
+	for i, hop := range releases {
+		releases[i] = hop.Minor()
+	}
+	if !examined(h) || v.in.API == nil || v.in.Operation != preflight.Upgrade || !v.in.Rules.FromPackages(h) || slices.Equal(v.offersFor[h], releases) {
 		return
 	}
-	v.offersFor[h] = release
+	v.offersFor[h] = releases
+	manager := h.Machine.Manager
 	v.gather(func(ctx context.Context) func() {
-		offers, err := facts.AskOffers(ctx, shell, v.layout, release)
+		offers, err := facts.AskOffers(ctx, shell, manager, v.layout.PackageNames, releases)
 		return func() { h.Offers, h.OffersErr, v.changed[h] = offers, inTime(err), true }
 	})
 }

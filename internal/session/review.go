@@ -96,13 +96,18 @@ func (s *Session) makePlan(r *review) error {
 
 func (s *Session) announce(r *review, p *plan.Plan) {
 	r.plan = p
-	s.Log.Emit(event.Event{Type: event.Planned, Message: words.Count(len(p.Phases), "phase"), Plan: p.View()})
+	view := p.View()
+	for _, later := range r.in.Later {
+		view.Later = append(view.Later, later.String())
+	}
+	s.Log.Emit(event.Event{Type: event.Planned, Message: words.Count(len(p.Phases), "phase"), Plan: view})
 }
 
 func (s *Session) planner(in *preflight.Input) platform.Planner {
 	run := &actions.Run{
 		Settings: s.config.Settings, Consent: in.Consent, IgnorePressure: slices.Contains(in.Ignored, preflight.PressureCheck),
-		ID: s.id, Operation: in.Operation, Layout: s.layout, API: s.api.client, Mirror: s.api.mirror, Playbooks: s.playbooks, Emit: s.Log.Emit,
+		ID: s.id, BackupName: s.backupName(in), Operation: in.Operation, Layout: s.layout,
+		API: s.api.client, Mirror: s.api.mirror, Playbooks: s.playbooks, Emit: s.Log.Emit,
 	}
 	if in.Operation == preflight.Upgrade || in.Operation == preflight.Rollback {
 		run.Target = in.Target
@@ -113,6 +118,7 @@ func (s *Session) planner(in *preflight.Input) platform.Planner {
 			nodes[h] = run.Node(h, s.hosts[i].connection)
 		}
 	}
+	run.WatchControlPlane(in.Cluster, nodes)
 	planner := platform.Planner{Platform: s.platform, Input: in, Node: func(h *facts.Host) *actions.Node { return nodes[h] }}
 	s.config.Rollout.applyTo(&planner)
 	return planner

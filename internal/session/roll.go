@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"nodelift/actions"
 	"nodelift/internal/facts"
 	"nodelift/internal/kube"
 	"nodelift/internal/platform"
@@ -22,7 +23,7 @@ var rollKey = kube.ConfigMapKey{Namespace: "kube-system", Name: "nodelift-roll"}
 // rollRecord keeps in the cluster which hosts an unfinished roll has done, since a roll leaves no version behind.
 type rollRecord struct {
 	api *kube.Client
-	// selection identifies the hosts of the roll: a roll of other hosts is another roll.
+	// selection identifies the hosts and the work: a roll of other hosts, or with another script, is another roll.
 	selection string
 	hosts     int
 
@@ -33,7 +34,7 @@ type rollRecord struct {
 
 // planRoll leaves out the hosts that an unfinished roll of the same selection has done.
 func (s *Session) planRoll(r *review, planner platform.Planner, hosts []*facts.Host) error {
-	record, err := readRoll(s.Desk.Working, s.api.client, hosts)
+	record, err := readRoll(s.Desk.Working, s.api.client, hosts, s.config.Settings)
 	if err != nil {
 		return err
 	}
@@ -48,12 +49,15 @@ func (s *Session) planRoll(r *review, planner platform.Planner, hosts []*facts.H
 	return nil
 }
 
-func readRoll(ctx context.Context, api *kube.Client, hosts []*facts.Host) (*rollRecord, error) {
+func readRoll(ctx context.Context, api *kube.Client, hosts []*facts.Host, settings actions.Settings) (*rollRecord, error) {
 	names := make([]string, len(hosts))
 	for i, h := range hosts {
 		names[i] = h.Name
 	}
 	slices.Sort(names)
+	if names = append(names, string(settings.Reboot)); settings.Script != nil {
+		names = append(names, settings.Script.ID())
+	}
 	r := &rollRecord{api: api, selection: fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(names, "\n")))), hosts: len(hosts), began: api.Now()}
 	stored, err := api.ConfigMap(ctx, rollKey)
 	if err != nil || stored == nil {

@@ -15,6 +15,7 @@ import (
 	"nodelift/internal/event"
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
+	"nodelift/internal/hook"
 	"nodelift/internal/host"
 	"nodelift/internal/journal"
 	"nodelift/internal/platform"
@@ -45,6 +46,8 @@ type Session struct {
 	journal *journal.Journal
 	recaps  recaps
 	choices
+	// finishedHop is the latest review whose plan is done, when more minors follow it.
+	finishedHop *review
 }
 
 // member is a host that the run talks to.
@@ -64,7 +67,7 @@ func New(ctx context.Context, config Config) *Session {
 		Log:      event.NewLog(event.NewScrubber(secrets)),
 		config:   config,
 		id:       time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]),
-		platform: kubeadm.Platform{},
+		platform: kubeadm.Platform{Patches: config.Patches},
 		recaps:   recaps{},
 	}
 	s.Desk = engine.NewDesk(ctx, s.Log)
@@ -127,10 +130,12 @@ func (s *Session) Run() event.Result {
 	defer s.Desk.Abandon(nil)
 	s.Log.Emit(event.Event{Type: event.RunStarted, Message: "run " + s.id, Run: s.describe(nil)})
 
-	message, outcome := s.conclude(s.run())
+	last, err := s.run()
+	message, outcome := s.conclude(last, afterHop(s.finishedHop, last, err))
 	message = s.withChoices(message, &outcome)
 	if s.journal != nil {
 		outcome.Journal = s.journal.Path()
+		s.tell(last.in, hook.Call{Point: hook.AtEnd, Result: string(outcome.Result), Message: message})
 	}
 	s.Log.Emit(event.Event{Type: event.RunFinished, Message: message, Outcome: &outcome})
 	if s.journal != nil {
@@ -157,7 +162,7 @@ func (s *Session) run() (*review, error) {
 		if s.config.Mode != Apply || (!r.blocked() && r.plan.Empty() && s.resume == nil) {
 			return r, r.verdict()
 		}
-		if !r.samePlanAs(agreed) {
+		if !r.samePlanAs(agreed) && !r.followsFrom(s.finishedHop) {
 			approved, err := s.seekConsent(r)
 			if err != nil {
 				return r, err
@@ -176,6 +181,8 @@ func (s *Session) run() (*review, error) {
 		case err == nil && s.resume != nil:
 			agreed = nil
 			s.endAside()
+		case err == nil && s.config.Operation == preflight.Upgrade && len(r.in.Later) > 0:
+			s.finishedHop = r
 		case err == nil && s.config.Operation == preflight.Fix:
 			return s.checkFixed(r)
 		default:

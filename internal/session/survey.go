@@ -33,14 +33,14 @@ type survey struct {
 	changed  map[*facts.Host]bool
 	reported map[*facts.Host]bool
 	shells   map[*facts.Host]host.Host
-	// offersFor holds the release that each host's repositories were last asked for.
-	offersFor map[*facts.Host]version.Version
+	// offersFor holds the releases that each host's repositories were last asked for.
+	offersFor map[*facts.Host][]version.Version
 }
 
 func (s *Session) survey() (*preflight.Input, error) {
 	v := &survey{
 		Session: s, arrivals: make(chan func(), 4*len(s.hosts)+2),
-		changed: map[*facts.Host]bool{}, reported: map[*facts.Host]bool{}, shells: map[*facts.Host]host.Host{}, offersFor: map[*facts.Host]version.Version{},
+		changed: map[*facts.Host]bool{}, reported: map[*facts.Host]bool{}, shells: map[*facts.Host]host.Host{}, offersFor: map[*facts.Host][]version.Version{},
 	}
 	v.in = &preflight.Input{
 		Cluster:           &facts.Cluster{Layout: s.layout},
@@ -72,7 +72,10 @@ func (s *Session) survey() (*preflight.Input, error) {
 	if need := v.in.PlaybookNeed(); need != nil {
 		v.gather(func(ctx context.Context) func() {
 			found := v.playbooks.Survey(ctx, *need)
-			return func() { v.in.Playbooks = found }
+			return func() {
+				v.in.Playbooks = found
+				v.chooseTarget() // playbooks may install only the versions that they know
+			}
 		})
 	}
 	return v.in, v.collect()
@@ -151,8 +154,9 @@ func (v *survey) changeAll() {
 }
 
 func (v *survey) chooseTarget() {
-	if v.in.Operation != preflight.Roll {
-		v.in.Aim(v.platform.Target(v.in))
+	v.platform = v.platform.Recognise(v.in)
+	if v.in.Rules = v.platform; v.in.Operation != preflight.Roll {
+		v.in.Aim(v.platform.Route(v.in))
 	}
 }
 

@@ -75,10 +75,13 @@ func readShared(ctx context.Context, n *actions.Node) (yamlmap.Map, error) {
 }
 
 func (Platform) NodeConfig(in *preflight.Input, h *facts.Host) []finding.Finding {
-	findings := judgeConfigFile(in, h)
-	if in.Operation != preflight.Upgrade || !in.HasWork(h) {
-		return findings
+	if faults := judgeConfigFile(in, h); len(faults) > 0 {
+		return faults
 	}
+	if in.Operation != preflight.Upgrade || !in.HasWork(h) || builtByKubespray(h.Machine) {
+		return preflight.One(preflight.OK("%s is sound", configFile(h.Machine)))
+	}
+	findings := judgeOwnSettings(in, h)
 	if edited := h.Machine.Answers.Line("edited"); edited != "" {
 		findings = append(findings, preflight.Planned("edited files of the packages are kept; a new version of one lands beside it, as .dpkg-dist").WithEvidence(edited))
 	}
@@ -89,14 +92,19 @@ func (Platform) NodeConfig(in *preflight.Input, h *facts.Host) []finding.Finding
 }
 
 func judgeConfigFile(in *preflight.Input, h *facts.Host) []finding.Finding {
-	config, err := yamlmap.Parse(h.Machine.Answers["config"].Text, configKind)
-	if err != nil {
-		return preflight.One(preflight.BlockerIf(in.HasWork(h), "the kubelet could not start again from %s: %v", configPath, err).
-			WithRemedy("Restore it: kubeadm upgrade node phase kubelet-config"))
+	_, err := yamlmap.Parse(configText(h.Machine), configKind)
+	if err == nil {
+		return nil
 	}
-	if in.Operation != preflight.Upgrade || !in.HasWork(h) {
-		return preflight.One(preflight.OK("%s is sound", configPath))
+	remedy := "Restore it: kubeadm upgrade node phase kubelet-config"
+	if builtByKubespray(h.Machine) {
+		remedy = "Have Kubespray write it again."
 	}
+	return preflight.One(preflight.BlockerIf(in.HasWork(h), "the kubelet could not start again from %s: %v", configFile(h.Machine), err).WithRemedy(remedy))
+}
+
+func judgeOwnSettings(in *preflight.Input, h *facts.Host) []finding.Finding {
+	config, _ := yamlmap.Parse(configText(h.Machine), configKind) // judgeConfigFile has passed it
 	shared, err := parseShared(in.API.ConfigMaps[sharedConfig])
 	if err != nil {
 		return preflight.One(preflight.Blocker("kubeadm cannot write %s: %v", configPath, err))
@@ -108,8 +116,8 @@ func judgeConfigFile(in *preflight.Input, h *facts.Host) []finding.Finding {
 	return preflight.One(preflight.OK("%s matches the cluster's ConfigMap", configPath))
 }
 
-func (Platform) Config(*actions.Node) actions.Config {
-	return actions.Config{Path: configPath, Why: "The kubelet cannot start without it.", Verify: yamlmap.VerifyKind(configKind)}
+func (Platform) Config(n *actions.Node) actions.Config {
+	return actions.Config{Path: configFile(n.Facts.Machine), Why: "The kubelet cannot start without it.", Verify: yamlmap.VerifyKind(configKind)}
 }
 
 // upgradedConfig is the file as kubeadm must have left it: the cluster's settings, under the host's own.
@@ -139,25 +147,42 @@ func upgradedConfig(n *actions.Node) actions.Config {
 	}
 }
 
-// rememberOwnSettings backs the file up and records the host's own settings, before kubeadm overwrites them.
+func readOwnSettings(ctx context.Context, n *actions.Node) (yamlmap.Map, error) {
+	content, err := n.Host.ReadFile(ctx, configPath)
+	if err != nil {
+		return nil, err
+	}
+	config, err := yamlmap.Parse(content, configKind)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", configPath, err)
+	}
+	shared, err := readShared(ctx, n)
+	return differences(config, shared), err
+}
+
+// rememberOwnSettings records the host's own settings, before kubeadm overwrites them.
 func rememberOwnSettings(ctx context.Context, n *actions.Node) error {
 	intent, err := n.Intent(ctx)
 	if err != nil || intent.KubeletSettings != nil {
 		return err
 	}
-	content, err := n.Host.Output(ctx, host.Backup(intent.BackupDir(), configPath)+host.Cat(configPath))
+	own, err := readOwnSettings(ctx, n)
 	if err != nil {
 		return err
 	}
-	config, err := yamlmap.Parse(content, configKind)
-	if err != nil {
-		return fmt.Errorf("%s: %w", configPath, err)
-	}
-	shared, err := readShared(ctx, n)
+	return n.Record(ctx, func(intent *host.Intent) { intent.KubeletSettings = own })
+}
+
+// yieldToPatches makes what the patches set the host's own settings, above any earlier value.
+func yieldToPatches(ctx context.Context, n *actions.Node) error {
+	patched, err := readOwnSettings(ctx, n)
 	if err != nil {
 		return err
 	}
-	return n.Record(ctx, func(intent *host.Intent) { intent.KubeletSettings = differences(config, shared) })
+	return n.Record(ctx, func(intent *host.Intent) {
+		intent.KubeletSettings = maps.Clone(intent.KubeletSettings)
+		maps.Copy(intent.KubeletSettings, patched)
+	})
 }
 
 func restoreOwnSettings(ctx context.Context, n *actions.Node) error {

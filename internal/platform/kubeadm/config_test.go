@@ -41,7 +41,7 @@ func TestSwapIsKeptOnlyWhereTheNextStartWouldAcceptIt(t *testing.T) {
 		{"failSwapOn: false", "KUBELET_EXTRA_ARGS=--fail-swap-on --v=2", false},
 		{"", "# KUBELET_EXTRA_ARGS=--fail-swap-on=false", false},
 	} {
-		m := &facts.Machine{Answers: host.Answers{"config": {Text: "kind: KubeletConfiguration\n" + tc.config}, "flags": {Text: tc.flags}}}
+		m := &facts.Machine{Answers: host.Answers{configPath: {Text: "kind: KubeletConfiguration\n" + tc.config}, "flags": {Text: tc.flags}}}
 		if got := readKubelet(m).KeepsSwap; got != tc.keeps {
 			t.Errorf("%q with %q: %t", tc.config, tc.flags, got)
 		}

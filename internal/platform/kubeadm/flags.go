@@ -46,5 +46,5 @@ func flagsIn(m *facts.Machine, answers ...string) map[string]string {
 
 // kubeletFlags returns the flags that the kubelet will get at its next start.
 func kubeletFlags(m *facts.Machine) map[string]string {
-	return flagsIn(m, append([]string{"flags"}, flagFiles...)...)
+	return flagsIn(m, append([]string{kubesprayFlags, "flags"}, flagFiles...)...)
 }

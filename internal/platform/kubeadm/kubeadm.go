@@ -1,9 +1,10 @@
-// Package kubeadm upgrades clusters that kubeadm built from apt packages.
+// Package kubeadm upgrades clusters that kubeadm built, from packages or under Kubespray.
 package kubeadm
 
 import (
 	"regexp"
 	"strconv"
+	"strings"
 
 	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
@@ -27,24 +28,27 @@ const (
 var sharedConfig = kube.ConfigMapKey{Namespace: "kube-system", Name: "kubelet-config"}
 
 // Platform implements platform.Platform.
-type Platform struct{}
+type Platform struct {
+	// Patches is the directory, on every host, that kubeadm is given as --patches.
+	Patches string
+}
 
 func (Platform) Name() string { return "kubeadm" }
 
-func (Platform) Layout() facts.Layout {
+func (p Platform) Layout() facts.Layout {
 	layout := facts.Layout{
 		Unit:            unit,
 		KubeletRoot:     "/var/lib/kubelet",
 		AdminKubeconfig: adminKubeconfig,
-		Packages:        packages.Apt{},
+		Managers:        []packages.Manager{packages.Apt{}, packages.Dnf{}},
 		PackageNames:    []string{"kubeadm", "kubelet", "kubectl"},
 		Probes: host.Probes{
-			"config":       host.Cat(configPath),
+			"kubelet":      kubesprayKubelet,
 			"flags":        "systemctl show -p Environment -p ExecStart " + unit,
 			"apiserver":    "grep image: " + manifests + "/kube-apiserver.yaml",
 			"stacked-etcd": "[ -e " + manifests + "/etcd.yaml ]",
 			"etcd-size":    "stat -c %s /var/lib/etcd/member/snap/db",
-			"apt-sources":  packages.SourcesProbe,
+			"sources":      packages.SourcesProbe,
 			"edited":       packages.Apt{}.Edited([]string{"kubeadm", "kubelet"}),
 			"cgroups":      "stat -fc %T /sys/fs/cgroup",
 			"static-pods":  "grep -lE '^  name: (etcd|kube-(apiserver|controller-manager|scheduler))[[:space:]]*$' " + manifests + "/*",
@@ -59,27 +63,44 @@ func (Platform) Layout() facts.Layout {
 		Release:      sameVersion,
 		Kubernetes:   sameVersion,
 	}
-	for _, file := range flagFiles {
+	for _, file := range append([]string{configPath, kubesprayConfig, kubesprayFlags}, flagFiles...) {
 		layout.Probes[file] = host.Cat(file)
 	}
 	for _, pod := range staticPods {
 		layout.Probes[manifestOf(pod)] = `grep -E '^ *- ["'\'']?--' ` + manifestOf(pod)
+	}
+	if p.Patches != "" {
+		layout.Probes["patches"] = "[ -d " + host.Quote(p.Patches) + " ]"
 	}
 	return layout
 }
 
 func sameVersion(v version.Version) version.Version { return v }
 
+// configFile returns the file that the host's kubelet loads.
+func configFile(m *facts.Machine) string {
+	if builtByKubespray(m) {
+		return kubesprayConfig
+	}
+	return configPath
+}
+
+func configText(m *facts.Machine) string { return m.Answers[configFile(m)].Text }
+
 func readKubelet(m *facts.Machine) facts.Kubelet {
-	config, _ := yamlmap.Parse(m.Answers["config"].Text, configKind)
+	config, _ := yamlmap.Parse(configText(m), configKind)
 	flags := kubeletFlags(m)
 	keepsSwap := config["failSwapOn"] == false
 	if value, given := flags["fail-swap-on"]; given { // flags win over the file, and a bare one means true
 		failSwapOn, err := strconv.ParseBool(value)
 		keepsSwap = err == nil && !failSwapOn
 	}
+	installed := m.Installed["kubelet"]
+	if builtByKubespray(m) {
+		installed = strings.TrimPrefix(m.Answers.Line("kubelet"), "Kubernetes ")
+	}
 	return facts.Kubelet{
-		Installed: version.Of(m.Installed["kubelet"]),
+		Installed: version.Of(installed),
 		NodeName:  flags["hostname-override"],
 		KeepsSwap: keepsSwap,
 		Eviction:  eviction.FromKubeletConfiguration(config, flags),
@@ -99,4 +120,6 @@ func apiServerVersion(h *facts.Host) version.Version {
 	return version.Version{}
 }
 
-func hasStackedEtcd(h *facts.Host) bool { return h.Machine.Answers["stacked-etcd"].OK }
+func runsEtcd(h *facts.Host) bool {
+	return h.Roles.Etcd || (h.Machine != nil && h.Machine.Answers["stacked-etcd"].OK)
+}

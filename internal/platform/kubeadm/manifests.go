@@ -61,7 +61,7 @@ func extraArgs(settings yamlmap.Map, section string) (flags []flag) {
 
 // rebuildsManifests reports whether kubeadm has yet to upgrade the host's control plane.
 func rebuildsManifests(in *preflight.Input, h *facts.Host) bool {
-	return h.Roles.ControlPlane && apiServerVersion(h).Before(in.Target)
+	return h.Roles.ControlPlane && apiServerVersion(h).Before(in.Final())
 }
 
 func judgeControlPlane(in *preflight.Input, h *facts.Host) []finding.Finding {
@@ -77,9 +77,9 @@ func judgeControlPlane(in *preflight.Input, h *facts.Host) []finding.Finding {
 	for _, g := range generated {
 		extra, manifest := extraArgs(settings, g.section), manifestOf(g.component)
 		byHand := slices.DeleteFunc(parseFlags(h.Machine.Answers[manifest].Text), func(f flag) bool { return regenerated(f, g.flags, extra) })
-		findings = append(findings, rejectedBy(in.Target, g.component, slices.Concat(
-			rejections(in.Target, g.component, g.section+".extraArgs in the ConfigMap "+clusterConfig.String(), extra),
-			rejections(in.Target, g.component, manifest, byHand)))...)
+		findings = append(findings, rejectedBy(in.Final(), g.component, slices.Concat(
+			rejections(in.Final(), g.component, g.section+".extraArgs in the ConfigMap "+clusterConfig.String(), extra),
+			rejections(in.Final(), g.component, manifest, byHand)))...)
 		for _, f := range byHand {
 			lost = append(lost, manifest+": --"+f.name)
 		}

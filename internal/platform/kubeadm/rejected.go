@@ -60,17 +60,17 @@ func gatesOf(config yamlmap.Map) (flags []flag) {
 }
 
 func judgeKubeletSettings(in *preflight.Input, h *facts.Host) []finding.Finding {
-	lines := rejections(in.Target, kubelet, "the unit or a drop-in (systemctl cat kubelet)", parseFlags(h.Machine.Answers["flags"].Text))
+	lines := rejections(in.Final(), kubelet, "the unit or a drop-in (systemctl cat kubelet)", parseFlags(h.Machine.Answers["flags"].Text))
 	for _, file := range flagFiles {
-		flags := slices.DeleteFunc(parseFlags(h.Machine.Answers[file].Text), func(f flag) bool { return file == kubeadmFlags && has(inForce(in.Target).cleaned, f.name) })
-		lines = append(lines, rejections(in.Target, kubelet, file, flags)...)
+		flags := slices.DeleteFunc(parseFlags(h.Machine.Answers[file].Text), func(f flag) bool { return file == kubeadmFlags && has(inForce(in.Final()).cleaned, f.name) })
+		lines = append(lines, rejections(in.Final(), kubelet, file, flags)...)
 	}
 	// What does not parse is reported with the file itself. The host's own gates outlive the upgrade, so both count.
-	config, _ := yamlmap.Parse(h.Machine.Answers["config"].Text, configKind)
+	config, _ := yamlmap.Parse(configText(h.Machine), configKind)
 	shared, _ := parseShared(in.API.ConfigMaps[sharedConfig])
-	return rejectedBy(in.Target, kubelet, slices.Concat(lines,
-		rejections(in.Target, kubelet, configPath, gatesOf(config)),
-		rejections(in.Target, kubelet, "the ConfigMap "+sharedConfig.String(), gatesOf(shared))))
+	return rejectedBy(in.Final(), kubelet, slices.Concat(lines,
+		rejections(in.Final(), kubelet, configPath, gatesOf(config)),
+		rejections(in.Final(), kubelet, "the ConfigMap "+sharedConfig.String(), gatesOf(shared))))
 }
 
 const schedulerGroup = "kubescheduler.config.k8s.io/"
@@ -94,10 +94,10 @@ func (Platform) SchedulerPolicy(in *preflight.Input, h *facts.Host) []finding.Fi
 	if !found {
 		return preflight.One(preflight.CouldNotLook("the API version of " + file + " cannot be read"))
 	}
-	for _, r := range upTo(in.Target) {
+	for _, r := range upTo(in.Final()) {
 		if r.schedulerConfig == apiVersion {
 			return preflight.One(preflight.BlockerIf(in.Operation == preflight.Upgrade && in.HasWork(h), "the scheduler would not start: %s is %s, which is removed in %s", file, first, r.version()).
-				WithRemedy("Convert it to " + schedulerGroup + oldestSchedulerConfig(in.Target) + "."))
+				WithRemedy("Convert it to " + schedulerGroup + oldestSchedulerConfig(in.Final()) + "."))
 		}
 	}
 	return preflight.One(preflight.OK("%s is %s", file, first))

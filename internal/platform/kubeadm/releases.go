@@ -164,8 +164,8 @@ func inForce(target version.Version) release {
 	for _, r := range upTo(target) {
 		sum.containerd, sum.kubeletLag = cmp.Or(r.containerd, sum.containerd), cmp.Or(r.kubeletLag, sum.kubeletLag)
 		sum.refusesCgroupV1 = sum.refusesCgroupV1 || r.refusesCgroupV1
-		if r.version() == target.Minor() {
-			sum.cleaned, sum.etcd = r.cleaned, r.etcd
+		if sum.cleaned += " " + r.cleaned; r.version() == target.Minor() {
+			sum.etcd = r.etcd
 		}
 	}
 	return sum

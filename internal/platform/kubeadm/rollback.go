@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"nodelift/actions"
 	"nodelift/internal/event"
@@ -18,8 +19,8 @@ import (
 	"nodelift/internal/wait"
 )
 
-// rewritten lists the kubelet's files, besides configPath, that kubeadm may change.
-var rewritten = []string{"/var/lib/kubelet/kubeadm-flags.env", "/etc/kubernetes/kubelet.conf"}
+// rewritten lists the kubelet's files that kubeadm may change.
+var rewritten = []string{configPath, kubeadmFlags, "/etc/kubernetes/kubelet.conf"}
 
 func (Platform) WayBack(n *actions.Node) string {
 	if !n.Facts.Roles.ControlPlane {
@@ -33,6 +34,8 @@ func (p Platform) RollbackTarget(h *facts.Host) (version.Version, error) {
 	switch intent := h.Machine.Intent; {
 	case h.Roles.ControlPlane:
 		return version.Version{}, errors.New("a control plane cannot be rolled back by its packages; it has to be restored from the etcd snapshot")
+	case builtByKubespray(h.Machine):
+		return version.Version{}, errors.New("the host was built by Kubespray, and has no packages to put back")
 	case intent == nil || intent.Packages["kubelet"] == "":
 		return version.Version{}, errors.New("no unfinished upgrade has changed this host's packages, so there is nothing to roll back")
 	default:
@@ -55,20 +58,24 @@ func (p Platform) Rollback(n *actions.Node) platform.Work {
 
 // restoreFiles leaves fstab alone: the earlier kubelet would refuse swap too.
 func restoreFiles(n *actions.Node, backups string) plan.Step {
+	keptSources := strings.Fields(packages.SourceFiles)
+	for i, pattern := range keptSources {
+		keptSources[i] = host.Quote(backups) + pattern
+	}
 	script := fmt.Sprintf(`set -e
 restore() { cp -a "$1" "$2.nodelift" && mv -f "$2.nodelift" "$2"; }
 for file in %[2]s; do
   [ ! -f %[1]s"$file" ] || restore %[1]s"$file" "$file"
 done
-if [ -d %[1]s/etc/apt ]; then
-  for kept in %[1]s/etc/apt/sources.list %[1]s/etc/apt/sources.list.d/*; do
-    [ ! -f "$kept" ] || restore "$kept" "${kept#%[1]s}"
-  done
-  apt-get update -q || echo "not every source could be read; the install shows whether that matters"
-fi
-`, host.Quote(backups), host.Quote(append([]string{configPath}, rewritten...)...))
+switched=
+for kept in %[3]s; do
+  if [ -f "$kept" ]; then restore "$kept" "${kept#%[1]s}"; switched=yes; fi
+done
+[ -z "$switched" ] || (%[4]s
+) || echo "not every source could be read; the install shows whether that matters"
+`, host.Quote(backups), host.Quote(rewritten...), strings.Join(keptSources, " "), manager(n).Refresh())
 	return plan.Step{
-		Step:    event.Step{ID: "restore", What: "Put back the kubelet's files and the apt sources from " + backups, Why: "The earlier kubelet may not start from what the newer kubeadm wrote."},
+		Step:    event.Step{ID: "restore", What: "Put back the kubelet's files and the package sources from " + backups, Why: "The earlier kubelet may not start from what the newer kubeadm wrote."},
 		Commits: true,
 		Do: func(ctx context.Context, report wait.Reporter) error {
 			// What the upgrade had finished no longer holds, should it be tried again.

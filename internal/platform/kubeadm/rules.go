@@ -14,16 +14,22 @@ import (
 )
 
 func (Platform) Procedure(in *preflight.Input, h *facts.Host) finding.Finding {
-	if file := kubeletFlags(h.Machine)["config"]; file != "" && file != configPath {
-		return preflight.Blocker("the kubelet loads %s, which kubeadm does not manage", file).
-			WithRemedy("Upgrade this host with the tool that built it, such as Kubespray.")
-	}
-	if in.Operation == preflight.Upgrade && (h.Machine.Installed["kubelet"] == "" || h.Machine.Installed["kubeadm"] == "") && h.Machine.Intent == nil {
-		return preflight.Blocker("kubeadm and the kubelet are not installed from apt packages").
-			WithRemedy("nodelift upgrades kubeadm hosts through apt only. Upgrade this host as it was installed.")
+	m, upgrade := h.Machine, in.Operation == preflight.Upgrade
+	switch file := kubeletFlags(m)["config"]; {
+	case builtByKubespray(m) && upgrade:
+		return preflight.Blocker("Kubespray built this host and not the control plane; a package would not replace its kubelet").
+			WithRemedy("Upgrade it with Kubespray, and leave it out with --limit.")
+	case file != "" && file != configFile(m):
+		return preflight.Blocker("the kubelet loads %s, which neither kubeadm nor Kubespray manages", file).
+			WithRemedy("Upgrade this host with the tool that built it.")
+	case upgrade && (m.Installed["kubelet"] == "" || m.Installed["kubeadm"] == "") && m.Intent == nil:
+		return preflight.Blocker("kubeadm and the kubelet are not installed from deb or rpm packages").
+			WithRemedy("Upgrade this host as it was installed, and leave it out with --limit.")
 	}
 	return finding.Finding{}
 }
+
+func (Platform) FromPackages(h *facts.Host) bool { return !builtByKubespray(h.Machine) }
 
 func (Platform) Drains(*preflight.Input, *facts.Host) bool { return true }
 
@@ -34,9 +40,12 @@ func (Platform) PlaybookNeed(*preflight.Input) *playbook.Need { return nil }
 func (Platform) EvictionSources(_ *preflight.Input, h *facts.Host) []preflight.EvictionSource {
 	settings := h.Machine.Kubelet.Eviction
 	return []preflight.EvictionSource{{
-		Name: configPath, Settings: settings,
-		Content: h.Machine.Answers["config"].Text, Kind: configKind, Write: eviction.Settings.WriteKubeletConfiguration,
+		Name: configFile(h.Machine), Settings: settings,
+		Content: configText(h.Machine), Kind: configKind, Write: eviction.Settings.WriteKubeletConfiguration,
 		ByHand: func(corrected eviction.Settings) string {
+			if builtByKubespray(h.Machine) {
+				return "The file belongs to Kubespray, whose next run would undo an edit. Set eviction_hard and the reservations in the inventory, and run it."
+			}
 			if edits := corrected.FlagEdits(settings); len(edits) > 0 {
 				return "Flags override the file, so change the kubelet's flags:\n" + strings.Join(edits, "\n")
 			}
@@ -60,10 +69,10 @@ func (Platform) PackageNames(_ *preflight.Input, h *facts.Host) []string {
 }
 
 func (Platform) PackageRemedy(target version.Version, h *facts.Host) string {
-	if sources := aptSources(h.Machine); len(sources) > 0 {
-		return fmt.Sprintf("The repository in %s was asked with v%s in its URL. Let it serve that minor, or name a version that it has with --to.", sources[0].Path, target.Minor())
+	if found := sources(h.Machine); len(found) > 0 {
+		return fmt.Sprintf("The repository in %s was asked with v%s in its URL. Let it serve that minor, or name a version that it has with --to.", found[0].Path, target.Minor())
 	}
-	return fmt.Sprintf("Add an apt source that has %s.", target)
+	return fmt.Sprintf("Add a repository that has %s.", target)
 }
 
 // DiskNeed allows for the packages, and on a control plane for its images and two copies of etcd: ours and kubeadm's.

@@ -26,9 +26,49 @@ func controlPlaneVersion(in *preflight.Input) version.Version {
 	return oldest
 }
 
-func (Platform) Target(in *preflight.Input) version.Version {
-	current := controlPlaneVersion(in)
-	return platform.ChooseTarget(in, in.Requested, platform.Standing{ControlPlane: current, Next: current.NextMinor(), Package: "kubelet"})
+// mostHops keeps a mistyped version from sending preflight through a hundred repositories.
+const mostHops = 20
+
+func (Platform) Route(in *preflight.Input) []version.Version {
+	return route(in, func(release version.Version) version.Version { return platform.NewestForAll(in, release, "kubelet") })
+}
+
+// route goes through every minor up to the one requested. newest picks the patch of each.
+func route(in *preflight.Input, newest func(release version.Version) version.Version) []version.Version {
+	current, wanted := controlPlaneVersion(in), in.Requested
+	standing := platform.Standing{ControlPlane: current, Next: current.NextMinor(), Newest: newest}
+	first := firstHop(in, current)
+	hops := wanted.MinorNumber() - first.MinorNumber()
+	if current.IsZero() || wanted.Major() != current.Major() || hops <= 0 || hops > mostHops {
+		if first.IsExact() && current.Before(first) && (wanted.IsZero() || wanted.Covers(first)) {
+			wanted = first
+		}
+		return []version.Version{platform.ChooseTarget(in, wanted, standing)}
+	}
+	route := []version.Version{platform.ChooseTarget(in, first, standing)}
+	for minor := first.NextMinor(); minor.Before(wanted.Minor()); minor = minor.NextMinor() {
+		route = append(route, newest(minor))
+	}
+	if !wanted.IsExact() {
+		wanted = newest(wanted)
+	}
+	return append(route, wanted)
+}
+
+// firstHop finishes the minor that part of the cluster has reached, before any other begins.
+func firstHop(in *preflight.Input, current version.Version) version.Version {
+	if begun := in.UnfinishedTarget(); !begun.IsZero() {
+		return begun
+	}
+	for _, h := range in.ControlPlane() {
+		if ahead := apiServerVersion(h); current.Before(ahead) {
+			return ahead
+		}
+	}
+	if oldest := in.Oldest(); !oldest.IsZero() && oldest.Before(current.Minor()) {
+		return current
+	}
+	return current.NextMinor()
 }
 
 func (Platform) Behind(in *preflight.Input, h *facts.Host) bool {
@@ -52,42 +92,30 @@ func (Platform) Impossible(in *preflight.Input) *finding.Finding {
 	case target.Before(current) && !target.Covers(current):
 		f = preflight.Blocker("the control plane is at %s, and cannot be downgraded to %s", current, target)
 	case current.NextMinor().Before(target.Minor()):
-		f = preflight.Blocker("%s is more than one minor past %s", target, current).
-			WithRemedy("Go one minor a run: " + minorsBetween(current, target))
+		f = preflight.Blocker("%s is too far past %s to be a release", target, current).
+			WithRemedy("The next minor is --to " + current.NextMinor().String())
 	default:
 		return nil
 	}
 	return &f
 }
 
-func (Platform) Path(in *preflight.Input) []finding.Finding {
-	current, target, masters := controlPlaneVersion(in), in.Target, in.ControlPlane()
-	var f finding.Finding
-	switch {
-	case !current.Before(target):
-		f = preflight.OK("the control plane is at %s already", current)
-	case len(masters) > 1:
-		f = preflight.Blocker("nodelift upgrades a control plane of one host, and this one has %d", len(masters)).
-			WithRemedy("Upgrade the control plane with kubeadm, then run nodelift for the workers.")
-	case !in.ControlPlaneSelected():
-		f = preflight.Blocker("the control plane is at %s and is not selected, and no kubelet may be newer than it", current).
-			WithRemedy("Upgrade the control plane first: list it in the inventory, and include it in --limit.")
-	case masters[0].Machine != nil && !hasStackedEtcd(masters[0]):
-		f = preflight.Warning("%s to %s, with an external etcd that is neither backed up nor upgraded", current, target).
-			WithRemedy("Take a snapshot of etcd before you go on.")
-	default:
-		f = preflight.OK("%s to %s is a supported upgrade", current, target)
-	}
-	return preflight.One(f)
-}
+func (Platform) Path(in *preflight.Input) []finding.Finding { return preflight.One(judgePath(in)) }
 
-func minorsBetween(from, to version.Version) string {
-	var flags []string
-	for minor := from.NextMinor(); !to.Before(minor); minor = minor.NextMinor() {
-		if len(flags) == 5 {
-			return strings.Join(flags, ", then ") + ", and so on"
-		}
-		flags = append(flags, "--to "+minor.String())
+func judgePath(in *preflight.Input) finding.Finding {
+	current, masters := controlPlaneVersion(in), in.ControlPlane()
+	var hops []string
+	for _, hop := range in.Route() {
+		hops = append(hops, hop.String())
 	}
-	return strings.Join(flags, ", then ")
+	switch {
+	case !current.Before(in.Final()):
+		return preflight.OK("the control plane is at %s already", current)
+	case !in.ControlPlaneSelected():
+		return preflight.Blocker("the control plane is at %s and is not all selected, and no kubelet may be newer than it", current).
+			WithRemedy("Upgrade the control plane first: list it in the inventory, and include all of it in --limit.")
+	case masters[0].Machine != nil && !builtByKubespray(masters[0].Machine) && !masters[0].Machine.Answers["stacked-etcd"].OK:
+		return preflight.OK("%s to %s is a supported upgrade; the external etcd is backed up, and not upgraded", current, strings.Join(hops, ", then "))
+	}
+	return preflight.OK("%s to %s is a supported upgrade", current, strings.Join(hops, ", then "))
 }

@@ -9,7 +9,6 @@ import (
 	"nodelift/internal/event"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
-	"nodelift/internal/kube"
 	"nodelift/internal/plan"
 	"nodelift/internal/platform"
 	"nodelift/internal/playbook"
@@ -135,23 +134,16 @@ func (p *Platform) beforePlaybook(ctx context.Context, report wait.Reporter, in 
 	if err != nil || intent.HasBegun(playbookStep) {
 		return err
 	}
-	if err := first.AwaitQuorum(ctx, report); err != nil {
+	var masters []*actions.Node
+	for _, h := range in.ControlPlane() {
+		masters = append(masters, node(h))
+	}
+	cordoned, err := first.ClearForPlaybook(ctx, report, masters, hopTo(in.Target).drainsMasters)
+	if err != nil {
 		return err
 	}
-	cordoned := []string{}
-	for _, h := range in.ControlPlane() {
-		if hopTo(in.Target).drainsMasters {
-			if err := node(h).CheckLosses(ctx); err != nil {
-				return err
-			}
-		}
-		current, err := first.API.Node(ctx, h.Node.Name)
-		if err != nil {
-			return err
-		}
-		if current.Spec.Unschedulable && !opensMasters(in) {
-			cordoned = append(cordoned, current.Name)
-		}
+	if opensMasters(in) {
+		cordoned = cordoned[:0]
 	}
 	return first.Record(ctx, func(intent *host.Intent) { intent.Cordoned = cordoned })
 }
@@ -167,19 +159,11 @@ func restoreCordons(first *actions.Node) plan.Step {
 		Do: func(ctx context.Context, _ wait.Reporter) error {
 			intent, err := first.Intent(ctx)
 			for i := 0; err == nil && i < len(intent.Cordoned); i++ {
-				err = cordon(ctx, first.API, intent.Cordoned[i])
+				err = first.API.EnsureCordon(ctx, intent.Cordoned[i], true)
 			}
 			return err
 		},
 	}
-}
-
-func cordon(ctx context.Context, api *kube.Client, name string) error {
-	node, err := api.Node(ctx, name)
-	if err != nil || node.Spec.Unschedulable {
-		return err
-	}
-	return api.SetCordon(ctx, node, true, nil)
 }
 
 func (p *Platform) notes(in *preflight.Input) []string {

@@ -106,7 +106,7 @@ func (p *Platform) Layout() facts.Layout {
 		Unit:            p.unit(),
 		KubeletRoot:     volumesDir,
 		AdminKubeconfig: masterDir + "/admin.kubeconfig",
-		Packages:        packages.Yum{Excluder: "/sbin/" + p.service + "-excluder", RuntimeExcluder: "/sbin/" + p.service + "-docker-excluder"},
+		Managers:        []packages.Manager{packages.Yum{Excluder: "/sbin/" + p.service + "-excluder", RuntimeExcluder: "/sbin/" + p.service + "-docker-excluder"}},
 		PackageNames:    slices.Compact(slices.Sorted(slices.Values(p.named(names...)))),
 		Probes: host.Probes{
 			"config":           host.Cat(configPath),

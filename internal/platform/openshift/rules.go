@@ -47,6 +47,8 @@ func (p *Platform) SwapMustGo(in *preflight.Input, h *facts.Host) (bool, string)
 	return true, "Swap hides memory pressure from the kubelet, which then evicts too late." + overridden
 }
 
+func (p *Platform) FromPackages(*facts.Host) bool { return true }
+
 func (p *Platform) PackageNames(in *preflight.Input, h *facts.Host) []string {
 	// From 3.10 only an Atomic Host runs without RPMs.
 	if h.Machine.Installed[p.unit()] == "" && (h.Machine.Answers["atomic"].OK || !bootstraps(in.Target)) {

@@ -29,13 +29,22 @@ func controlPlaneVersion(in *preflight.Input) version.Version {
 // short reports whether a version falls short of the target, as far as both are known.
 func short(v, target version.Version) bool { return v.Before(target) && !v.Agrees(target) }
 
-func (p *Platform) Target(in *preflight.Input) version.Version {
+func (p *Platform) Recognise(*preflight.Input) platform.Platform { return p }
+
+// Route has one hop, as each needs its own repositories and playbooks.
+func (p *Platform) Route(in *preflight.Input) []version.Version {
+	return []version.Version{p.target(in)}
+}
+
+func (p *Platform) target(in *preflight.Input) version.Version {
 	wanted, current := in.Requested, controlPlaneVersion(in)
 	next := append(releasesAfter(current), current.Minor())[0]
 	if wanted.IsZero() && current.Minor() == v38 {
 		wanted = next
 	}
-	standing := platform.Standing{ControlPlane: current, Next: next, Package: p.unit()}
+	standing := platform.Standing{ControlPlane: current, Next: next, Newest: func(release version.Version) version.Version {
+		return platform.NewestForAll(in, release, p.unit())
+	}}
 	target := platform.ChooseTarget(in, wanted, standing)
 	// The playbook installs what the inventory pins, so that is the target unless the operator names another.
 	if pinned := p.pinnedPackages(); !wanted.IsExact() && pinned.IsExact() && pinned.Minor() == target.Minor() {

@@ -111,7 +111,7 @@ func (m *Machine) rhel7Programs() map[string]shell.Program {
 }
 
 func (m *Machine) dnfPrograms() map[string]shell.Program {
-	dnf := shell.WithOptions("q|quiet y|assumeyes showduplicates downloadonly refresh disableexcludes= setopt=", 1, m.dnf)
+	dnf := shell.WithOptions("q|quiet y|assumeyes showduplicates downloadonly refresh disableexcludes= disableplugin= setopt=", 1, m.dnf)
 	return map[string]shell.Program{"dnf": dnf, "yum": dnf}
 }
 

@@ -1,0 +1,51 @@
+package host
+
+import (
+	"errors"
+	"strings"
+)
+
+// BootIDFile changes with every boot.
+const BootIDFile = "/proc/sys/kernel/random/boot_id"
+
+// BootIDProbe prints it.
+const BootIDProbe = "cat " + BootIDFile
+
+const rebootFlag = "/var/run/reboot-required"
+
+// RebootProbes print the boot id, and what WhyReboot reads.
+func RebootProbes() Probes {
+	return Probes{
+		"boot-id":          BootIDProbe,
+		"flag":             "[ -e " + rebootFlag + " ]",
+		"needs-restarting": "needs-restarting -r >/dev/null; echo $?",
+		"running-kernel":   Cat("/proc/sys/kernel/osrelease"),
+		"kernels":          "ls -v /boot",
+	}
+}
+
+// WhyReboot returns the host's reason to reboot, or "". Kernels are compared too,
+// as a plain Debian sets no flag, and a minimal RPM host has no needs-restarting.
+func WhyReboot(answers Answers) string {
+	running, newest := answers.Line("running-kernel"), ""
+	for name := range strings.FieldsSeq(answers["kernels"].Text) {
+		if kernel, found := strings.CutPrefix(name, "vmlinuz-"); found && strings.Contains(kernel, ".") && !strings.Contains(kernel, "rescue") {
+			newest = kernel
+		}
+	}
+	switch {
+	case answers["flag"].OK:
+		return rebootFlag + " exists"
+	case answers.Line("needs-restarting") == "1":
+		return "needs-restarting asks for a reboot"
+	case newest != "" && newest != running:
+		return "the kernel " + newest + " is installed, and " + running + " is running"
+	}
+	return ""
+}
+
+// Refused reports whether a command failed by itself, and not by a signal such as a shutdown sends.
+func Refused(err error) bool {
+	exit, ok := errors.AsType[*ExitError](err)
+	return ok && exit.Code < 128
+}
