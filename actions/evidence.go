@@ -59,7 +59,7 @@ func (n *Node) podEvidence(ctx context.Context) (evidence []string) {
 	for _, pod := range pods {
 		if (kube.IsMirror(pod) || kube.OwnedByDaemonSet(pod)) && !kube.PodReady(pod) {
 			line := kube.Ref(pod) + " is " + kube.PodTrouble(pod) + "."
-			if log, err := n.API.PodLog(ctx, pod, 100); err == nil && log != "" {
+			if log, err := n.API.CrashLog(ctx, pod, 100); err == nil && log != "" {
 				line += " Its log says: " + host.FatalLine(log)
 			}
 			evidence = append(evidence, line)

@@ -49,7 +49,7 @@ timeout 180 sh -c 'until curl -sf http://127.0.0.1:10248/healthz; do sleep 2; do
 
 func TestLabRecognisesKubespray(t *testing.T) {
 	const packages = "sha256sum /var/lib/dpkg/status /usr/local/bin/kube*; ls -l --full-time /var/lib/apt/lists /var/cache/apt/archives"
-	c := startLab(t)
+	c := startLabAs(t, lab.Quick)
 	c.layOutAsKubespray("w2")
 	before, untouched := c.on("w2", packages), c.fingerprint("w2")
 
@@ -59,7 +59,7 @@ func TestLabRecognisesKubespray(t *testing.T) {
 	}) {
 		t.Errorf("Kubespray is not recognised: %+v", check.worst("version", "w2"))
 	}
-	c.nodelift("upgrade", "--to", lab.NextVersion, "--limit", "w2", "--yes", "-o", "json").exits(3)
+	c.nodelift("upgrade", "--to", lab.NextVersion, "--yes", "-o", "json").exits(3).says("Kubespray built this host")
 	if c.fingerprint("w2") != untouched {
 		t.Error("the upgrade that was refused changed w2")
 	}

@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -58,13 +57,6 @@ func (c *Client) DeletePod(ctx context.Context, pod *corev1.Pod) error {
 		return nil
 	}
 	return err
-}
-
-// PodLog returns the last lines that the pod's only container wrote.
-func (c *Client) PodLog(ctx context.Context, pod *corev1.Pod, lines int) (string, error) {
-	var log []byte
-	err := c.get(ctx, fmt.Sprintf("%s/log?tailLines=%d", podPath(pod), lines), &log)
-	return strings.TrimSpace(string(log)), err
 }
 
 // Replicas returns how many pods a controller wants: zero if it is gone, nil if its kind does not say.

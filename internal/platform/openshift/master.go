@@ -178,7 +178,7 @@ func (m *master) observePod(ctx context.Context, crashes map[string]bool) (conta
 	}
 	switch {
 	case len(crashes) >= actions.CrashLoop:
-		log, err := m.API.PodLog(ctx, pod, 200)
+		log, err := m.API.CrashLog(ctx, pod, 200)
 		if err != nil {
 			log = "it cannot be read: " + err.Error()
 		}
