@@ -32,11 +32,13 @@ func (s *Session) options(r *review) event.Options {
 	if s.config.Operation == preflight.Rollback || r.repairOnly {
 		return event.Options{}
 	}
-	options := event.Options{CanLeaveOut: true, CanFix: s.config.Operation != preflight.Fix, Aside: s.resume != nil}
+	// Between hops the first consent still holds, and nothing would ask again. So the run may then only shrink.
+	mayGrow := s.finishedHop == nil
+	options := event.Options{CanLeaveOut: true, CanFix: mayGrow && s.config.Operation != preflight.Fix, Aside: s.resume != nil}
 	if r.blocked() {
 		options.Losses = len(bySubject(r.in.RefusedLosses()))
 	}
-	if s.offersTargets && !options.Aside {
+	if s.offersTargets && mayGrow && !options.Aside {
 		options.Target = r.in.Final().Minor().String()
 		for _, release := range r.in.Reachable() {
 			options.Targets = append(options.Targets, release.String())
@@ -50,6 +52,9 @@ func (s *Session) options(r *review) event.Options {
 
 // reconsider does what an answer other than consent asks for, as far as that was on offer.
 func (s *Session) reconsider(r *review, offered event.Options, answer event.Answer) error {
+	if s.finishedHop != nil {
+		answer.LeftOut = slices.Concat(answer.LeftOut, s.leftOut)
+	}
 	if offered.CanLeaveOut {
 		s.leaveOut(answer.LeftOut)
 	}
