@@ -18,6 +18,8 @@ func (m *model) endPage(width int) []string {
 		mark, title = markDone, "Done"
 	case event.Stopped:
 		mark, title = markAbandoned, "Stopped"
+	case event.OutOfTime:
+		mark, title = markWarning, "Out of time"
 	case event.Blocked:
 		title = "Blocked by preflight"
 	case event.Busy:

@@ -21,7 +21,8 @@ func newRootCommand() *cobra.Command {
 
 With no command it is the assistant. Without a foreground terminal that is "upgrade", or "check" when there is no --to.
 
-Exit codes: 0 done; 1 a step failed; 2 bad usage, or no --yes; 3 a blocker; 4 another run holds the cluster; 130 or 143 stopped.`,
+Exit codes: 0 done; 1 a step failed; 2 bad usage, or no --yes; 3 a blocker; 4 another run holds the cluster;
+5 nodes are left at --until; 130 or 143 stopped.`,
 		Example:       "  nodelift demo\n  nodelift -i hosts --to 3.10\n  nohup nodelift upgrade -i hosts --to 1.33 --yes > upgrade.log &",
 		Version:       buildVersion(),
 		Args:          cobra.NoArgs,

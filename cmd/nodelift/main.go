@@ -19,6 +19,7 @@ const (
 	exitUsage      = 2
 	exitBlocked    = 3
 	exitBusy       = 4
+	exitOutOfTime  = 5
 	exitSignalBase = 128
 )
 

@@ -60,6 +60,8 @@ func exitFor(result event.Result, signals *signalHandler) error {
 		return exitCode(exitBlocked)
 	case event.Busy:
 		return exitCode(exitBusy)
+	case event.OutOfTime:
+		return exitCode(exitOutOfTime)
 	case event.Stopped:
 		return exitCode(exitSignalBase + signals.cause())
 	}

@@ -135,3 +135,31 @@ func TestAFrozenTerminalDoesNotHoldTheUpgrade(t *testing.T) {
 	thaw()
 	term.exits(0)
 }
+
+func smallKubeadm(s *practice.Scenario, _ *practice.Options) { s.Masters, s.Compute = 1, 1 }
+
+func TestAFartherVersionIsChosenInTheUI(t *testing.T) {
+	t.Parallel()
+	c := rehearse(t, "kubeadm", smallKubeadm)
+	term := c.assistant()
+	term.shows("Reachable [1.35]  1.36", "t target")
+	term.typeKeys("t")
+	term.shows("[1.36]", "Press c")
+	term.typeKeys("c")
+	term.shows("1.34.1 → 1.35.2 (→ 1.36")
+	term.acceptPlan()
+	term.runAllTheRest()
+	term.shows("[End]", "✓ Done", "1.34.1 → 1.36.2 on 2 nodes")
+	term.typeKeys("q")
+	term.exits(0)
+}
+
+func TestARunThatIsOutOfTimeHasItsOwnExitCodeAndEnd(t *testing.T) {
+	t.Parallel()
+	term := rehearse(t, "tour").assistant("--to", "3.10", "--until", "1ns")
+	term.acceptPlan()
+	term.runAllTheRest()
+	term.shows("[End]", "! Out of time", "a later --until")
+	term.typeKeys("q")
+	term.exits(5)
+}

@@ -41,15 +41,15 @@ func closing(finished event.Event) string {
 
 // Closing writes only what should outlast a full-screen UI: any blockers, and the recap.
 func Closing() Renderer {
-	var findings []finding.Finding
+	var blockers []finding.Finding
 	return func(w io.Writer, e event.Event) {
 		switch e.Type {
 		case event.PreflightDone:
-			findings = e.Findings
+			blockers = slices.DeleteFunc(slices.Clone(e.Findings), func(f finding.Finding) bool { return f.Severity != finding.Blocker })
+		case event.PhaseStarted: // they did not stand in its way
+			blockers = nil
 		case event.RunFinished:
-			if e.Outcome.Result == event.Blocked {
-				writeFindings(w, slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Severity != finding.Blocker }))
-			}
+			writeFindings(w, blockers)
 			writeRecap(w, e)
 		}
 	}
