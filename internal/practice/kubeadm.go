@@ -47,10 +47,11 @@ func (k *kubeadmSite) prepare(f *fleet.Fleet) (machine.Spec, error) {
 	}
 	k.platform = &kubeadm.Platform{Fleet: f, RPM: k.scenario.RPM, Kubespray: k.scenario.Kubespray}
 	k.vendor.Find = playbook.Kubespray(k.platform)
-	spec := machine.Spec{OS: machine.Debian(), Catalog: kubeadm.Catalog(k.scenario.RPM), Published: kubeadm.Published}
+	system := machine.Debian()
 	if k.scenario.RPM {
-		spec.OS = machine.Rocky()
+		system = machine.Rocky()
 	}
+	spec := machine.Spec{OS: system, Catalog: append(kubeadm.Catalog(k.scenario.RPM), system.NextKernel), Published: kubeadm.Published}
 	return spec, k.platform.Init(k.control)
 }
 

@@ -146,6 +146,7 @@ systemctl enable on.swap; setsid flock /lock sleep 999 </dev/null >/dev/null 2>&
 		t.Error("the connection outlived the reboot")
 	}
 	r.check(must(r.dial(node01, "cloud-user")).Close())
+	r.contains(r.sh(node01, "ls -v /boot; uname -r"), "vmlinuz-6.1.0-40-amd64\nvmlinuz-6.1.0-41-amd64\n6.1.0-41-amd64")
 	swaps := r.sh(node01, "[ ! -e /var/run/reboot-required ]; flock -w 20 /lock true; cat /proc/swaps")
 	if r.contains(swaps, "/var/swapfile ", "/on "); strings.Contains(swaps, "/off") {
 		t.Errorf("a unit that is not enabled was started:\n%s", swaps)

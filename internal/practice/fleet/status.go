@@ -41,7 +41,7 @@ func (h *Host) describe(k *Kubelet) *corev1.NodeStatus {
 			MachineID:      strings.TrimSpace(h.Files.Text("/etc/machine-id")),
 			BootID:         strings.TrimSpace(h.Files.Text("/proc/sys/kernel/random/boot_id")),
 			KubeletVersion: k.Version, ContainerRuntimeVersion: h.Runtime,
-			OSImage: h.OS.Image, KernelVersion: h.OS.Kernel, OperatingSystem: "linux", Architecture: "amd64",
+			OSImage: h.OS.Image, KernelVersion: h.Kernel(), OperatingSystem: "linux", Architecture: "amd64",
 		},
 	}
 }

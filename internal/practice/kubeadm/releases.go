@@ -164,7 +164,7 @@ func containerdPackage(rpm bool) machine.Package {
 
 // Catalog returns every package of every release, as RPMs or as debs.
 func Catalog(rpm bool) []machine.Package {
-	all := append(machine.KernelUpdates(), containerdPackage(rpm))
+	all := []machine.Package{containerdPackage(rpm)}
 	for _, r := range Releases() {
 		all = append(all, r.packages(rpm)...)
 	}

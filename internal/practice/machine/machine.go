@@ -100,8 +100,9 @@ func (m *Machine) writeSystemFiles() error {
 		hostnameFile:      m.Name + "\n",
 		meminfoFile: meminfoLine("MemTotal", kib) + meminfoLine("MemFree", kib/2) + meminfoLine("MemAvailable", kib*3/4) +
 			meminfoLine("SwapTotal", 0) + meminfoLine("SwapFree", 0),
-		"/proc/sys/kernel/osrelease": m.OS.Kernel + "\n",
-		bootIDFile:                   sim.UUID() + "\n",
+		kernelImage + m.OS.kernel: "",
+		kernelFile:                m.OS.kernel + "\n",
+		bootIDFile:                sim.UUID() + "\n",
 	})
 	var err error
 	for _, dir := range []string{"/tmp", "/run", "/var", "/usr/sbin", "/usr/local/bin", "/etc/systemd/system", "/etc/tmpfiles.d", "/etc/dnsmasq.d", "/home/" + tree.Login} {

@@ -8,8 +8,11 @@ import (
 
 // OS is a distribution.
 type OS struct {
-	Image, Kernel string
+	Image string
+	// NextKernel is an update that calls for a reboot.
+	NextKernel Package
 
+	kernel string
 	// database has a line for each installed package: name, version, release, time of installation.
 	database string
 	// imageList has a line for each image that has been pulled.
@@ -47,8 +50,9 @@ func describeOS(name, id, like, version, image string) string {
 func RHEL7() *OS {
 	const image = "Red Hat Enterprise Linux Server 7.6 (Maipo)"
 	return &OS{
-		Image: image, Kernel: "3.10.0-957.el7.x86_64",
-		database: "/var/lib/rpm/Packages", imageList: "/var/lib/docker/images", securePath: redHatPath,
+		Image: image, kernel: "3.10.0-957.el7.x86_64",
+		NextKernel: kernel("kernel", "3.10.0", "1062.el7", BaseRepo, "3.10.0-1062.el7.x86_64"),
+		database:   "/var/lib/rpm/Packages", imageList: "/var/lib/docker/images", securePath: redHatPath,
 		mounts: "/dev/mapper/rhel-root / xfs defaults 0 0\n/dev/sda1 /boot xfs defaults 0 0\n",
 		files: map[string]string{
 			osRelease: describeOS("Red Hat Enterprise Linux Server", "rhel", "fedora", "7.6", image),
@@ -62,8 +66,9 @@ func RHEL7() *OS {
 func Rocky() *OS {
 	const image = "Rocky Linux 9.6 (Blue Onyx)"
 	return &OS{
-		Image: image, Kernel: "5.14.0-570.el9.x86_64",
-		database: "/var/lib/rpm/rpmdb.sqlite", imageList: containerdImages, securePath: redHatPath,
+		Image: image, kernel: "5.14.0-570.el9.x86_64",
+		NextKernel: kernel("kernel", "5.14.0", "611.el9", RockyRepo, "5.14.0-611.el9.x86_64"),
+		database:   "/var/lib/rpm/rpmdb.sqlite", imageList: containerdImages, securePath: redHatPath,
 		mounts: "/dev/mapper/rl-root / xfs defaults 0 0\n",
 		files: map[string]string{
 			osRelease:               describeOS("Rocky Linux", "rocky", "rhel centos fedora", "9.6", image),
@@ -79,8 +84,9 @@ func Rocky() *OS {
 func Debian() *OS {
 	const image = "Debian GNU/Linux 12 (bookworm)"
 	return &OS{
-		Image: image, Kernel: "6.1.0-40-amd64",
-		database: "/var/lib/dpkg/status", imageList: containerdImages, securePath: "/usr/local/sbin:/usr/local/bin:" + redHatPath,
+		Image: image, kernel: "6.1.0-40-amd64",
+		NextKernel: kernel("linux-image-amd64", "6.1.158", "1", DebianRepo, "6.1.0-41-amd64", "touch", rebootRequired),
+		database:   "/var/lib/dpkg/status", imageList: containerdImages, securePath: "/usr/local/sbin:/usr/local/bin:" + redHatPath,
 		mounts: "/dev/sda1 / ext4 errors=remount-ro 0 1\n",
 		files: map[string]string{
 			osRelease:  describeOS("Debian GNU/Linux", "debian", "", "12", image),

@@ -18,31 +18,42 @@ const (
 	shutdownTime = 400 * time.Millisecond
 	downTime     = 1500 * time.Millisecond
 
+	kernelFile  = "/proc/sys/kernel/osrelease"
+	kernelImage = "/boot/vmlinuz-"
 	// rebootRequired is what Debian's packages leave when they need one.
 	rebootRequired = "/var/run/reboot-required"
 )
 
-// KernelUpdates returns a newer kernel for each distribution. Installing it calls for a reboot.
-func KernelUpdates() []Package {
-	return []Package{
-		{Name: "linux-image-amd64", Version: "6.1.158", Release: "1", Repo: DebianRepo, PostInstall: []string{"touch", rebootRequired}},
-		{Name: "kernel", Version: "5.14.0", Release: "611.el9", Repo: RockyRepo},
+// kernel returns a package that adds a kernel beside the one that a host was installed with.
+func kernel(name, version, release, repo, osRelease string, postInstall ...string) Package {
+	return Package{Name: name, Version: version, Release: release, Repo: repo, Files: map[string]string{kernelImage + osRelease: ""}, PostInstall: postInstall}
+}
+
+// Kernel is the release of the one that is running.
+func (m *Machine) Kernel() string { return strings.TrimSpace(m.Files.Text(kernelFile)) }
+
+func (m *Machine) newestKernel() string {
+	newest := ""
+	for _, file := range m.filesIn(path.Dir(kernelImage), "") {
+		if release, found := strings.CutPrefix(file, kernelImage); found && shell.CompareVersions(release, newest) > 0 {
+			newest = release
+		}
 	}
+	return newest
 }
 
 // UpdateKernel installs the distribution's newer kernel, without that counting among the changes.
 func (m *Machine) UpdateKernel() error {
 	m.packageLock.Lock()
 	defer m.packageLock.Unlock()
-	debian := m.Files.Exists(aptSources)
-	return m.commit(nil, slices.DeleteFunc(KernelUpdates(), func(k Package) bool { return (k.Repo == DebianRepo) != debian }), time.Now())
+	return m.commit(nil, []Package{m.OS.NextKernel}, time.Now())
 }
 
 func (m *Machine) needsRestarting(p *shell.Process, o shell.Options) error {
 	if !o.Has("r") {
 		return shell.Refusef("anything but -r")
 	}
-	if m.installed()["kernel"].installed > m.Booted().Unix() {
+	if m.newestKernel() != m.Kernel() {
 		p.Linef("Core libraries or services have been updated since boot-up:\n  * kernel\n\nReboot is required to fully utilize these updates.")
 		return shell.Exit(1)
 	}
@@ -80,7 +91,8 @@ func (m *Machine) reboot() error {
 	}
 	m.booted.Store(new(time.Now()))
 	m.reloadUnits()
-	err := errors.Join(m.Files.Remove("/run", true), m.Files.MkdirAll("/run"), m.Replace(bootIDFile, sim.UUID()+"\n"), m.setSwaps(nil), m.addSwaps(m.bootSwaps()...))
+	err := errors.Join(m.Files.Remove("/run", true), m.Files.MkdirAll("/run"),
+		m.Replace(kernelFile, m.newestKernel()+"\n"), m.Replace(bootIDFile, sim.UUID()+"\n"), m.setSwaps(nil), m.addSwaps(m.bootSwaps()...))
 	m.rebooting.Store(false)
 	m.Shell.PowerOn()
 	// Units have no order here, so a container runtime goes first, and the others fail until what they need is up.

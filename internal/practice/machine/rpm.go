@@ -52,12 +52,7 @@ func (k Package) matches(spec string) bool {
 
 func (k Package) matchesAny(specs []string) bool { return slices.ContainsFunc(specs, k.matches) }
 
-var digits = regexp.MustCompile(`\d+`)
-
-func compareEditions(a, b Package) int {
-	return slices.CompareFunc(digits.FindAllString(a.edition(), -1), digits.FindAllString(b.edition(), -1),
-		func(x, y string) int { return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y)) })
-}
+func compareEditions(a, b Package) int { return shell.CompareVersions(a.edition(), b.edition()) }
 
 type packageSet map[string]Package
 

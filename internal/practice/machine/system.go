@@ -27,7 +27,7 @@ func (m *Machine) hostname(p *shell.Process, o shell.Options) error {
 
 func (m *Machine) uname(p *shell.Process, o shell.Options) error {
 	var words []string
-	for _, field := range [][2]string{{"s", "Linux"}, {"n", m.Hostname()}, {"r", m.OS.Kernel}, {"m", "x86_64"}} {
+	for _, field := range [][2]string{{"s", "Linux"}, {"n", m.Hostname()}, {"r", m.Kernel()}, {"m", "x86_64"}} {
 		if o.Has(field[0]) || field[0] == "s" && len(p.Args) == 0 {
 			words = append(words, field[1])
 		}

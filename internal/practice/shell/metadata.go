@@ -50,7 +50,15 @@ var chown = WithOptions("reference=", 1, func(p *Process, o Options) error {
 	return p.each(append(names, o.All("reference")...), func(name string) error { return p.FS.Access(name, tree.Write) })
 })
 
-var ls = WithOptions("1 A d", 0, func(p *Process, o Options) error {
+var digits = regexp.MustCompile(`\d+`)
+
+// CompareVersions orders texts with their runs of digits taken as numbers.
+func CompareVersions(a, b string) int {
+	pad := func(number string) string { return fmt.Sprintf("%020s", number) }
+	return strings.Compare(digits.ReplaceAllStringFunc(a, pad), digits.ReplaceAllStringFunc(b, pad))
+}
+
+var ls = WithOptions("1 A d v", 0, func(p *Process, o Options) error {
 	names := o.Operands
 	if len(names) == 0 {
 		names = []string{"."}
@@ -67,6 +75,9 @@ var ls = WithOptions("1 A d", 0, func(p *Process, o Options) error {
 			p.Linef("%s:", name)
 		}
 		entries, err := p.FS.ReadDir(name)
+		if o.Has("v") {
+			slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return CompareVersions(a.Name(), b.Name()) })
+		}
 		for _, entry := range entries {
 			if o.Has("A") || !strings.HasPrefix(entry.Name(), ".") {
 				p.Linef("%s", entry.Name())

@@ -37,6 +37,7 @@ func TestAgreesWithTheRealUtilities(t *testing.T) {
 		`sh -c 'echo "$0|$1|$#"; exit 3' name 'a b' -c; echo $?; echo 'echo $1' >s; sh s x; sh -s y <s; ./s; echo $?; chmod +x s; ./s z`,
 		`A=1; export B=2; C=3 env D=4 sh -c 'echo "$A,$B,$C,$D"'; echo E=5 >e; . ./e; echo $E; command -v nothing || echo none`,
 		`printf 'a+b aab\nx/v1.2 $' >f; sed 's/a+b/[&]/' f; sed -E 's#(v)[0-9]+\.[0-9]+#\11.3#g; s/a/$/g' f; sed -n 's/ .*//p' f; sed '' f; sed -i -e 's/x\//\&/' f; cat f; grep -l aab f f`,
+		`touch k-6.1.0-9 k-6.1.0-40 k-6.10 k-6.2 a; ls -v`,
 		`: >f; chmod 500 f; cp -a f g; stat -c %a f g`,
 		`touch a.x b.x .c.x; for f in *.x none*; do echo "$f"; done; dirname a/b/; basename /a/b; ls -A`,
 		`flock l flock -n l true; echo $?; flock -w 0.01 l sh -c 'exit 4'; echo $?; timeout 0.01 sleep 5; echo $?`,
