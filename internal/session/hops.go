@@ -23,10 +23,14 @@ func afterHop(finished, r *review, err error) error {
 	return fmt.Errorf("the cluster has reached %s, and preflight for %s found %s", finished.in.Target, r.in.Target, words.Count(finding.Count(r.findings, finding.Blocker), "blocker"))
 }
 
-// backupName keeps each hop's backups and etcd snapshot apart.
+// backupName keeps apart the backups and etcd snapshots of each hop, and of each fix from the UI, which a rollback must not undo.
 func (s *Session) backupName(in *preflight.Input) string {
-	if s.finishedHop == nil {
-		return s.id
+	name := s.id
+	if s.finishedHop != nil {
+		name += "-to-" + strconv.Itoa(in.Target.MinorNumber())
 	}
-	return s.id + "-to-" + strconv.Itoa(in.Target.MinorNumber())
+	if s.resume != nil {
+		name += "-fix" + strconv.Itoa(len(s.fixed)+1)
+	}
+	return name
 }
