@@ -29,9 +29,9 @@ func kubeadmCluster(t *testing.T, masters, workers int, adjust ...func(*practice
 	})
 }
 
-func (c rehearsal) runs(version string, cordoned ...string) {
+func (c rehearsal) runs(version string) {
 	c.t.Helper()
-	c.isSettled("v"+version, cordoned)
+	c.isSettled("v"+version, nil)
 }
 
 func (r ran) kubeadmCommands() (lines []string) {
@@ -180,6 +180,13 @@ func TestKubesprayIsDrivenThroughItsOwnPlaybook(t *testing.T) {
 		t.Errorf("a worker's steps were %q", steps)
 	}
 	c.run("roll", "--limit", node01, "--yes", "-o", "json").exits(0)
+}
+
+func TestALimitThatKubesprayWouldExceedIsRefused(t *testing.T) {
+	t.Parallel()
+	c := kubeadmCluster(t, 1, 1, asKubespray, func(s *practice.Scenario) { s.ExternalEtcd = 3 })
+	c.check("--limit", cp1).exits(3).finds(finding.Blocker, "upgrade-path", "", "etcd1.practice.test")
+	c.check("--limit", cp1+",etcd").exits(0)
 }
 
 func TestAFailedKubesprayPlaybookLeavesNoCordonBehind(t *testing.T) {

@@ -55,9 +55,9 @@ func TestARollRunsAScriptAndRebootsEachHostOnce(t *testing.T) {
 func TestOnlyAHostThatNeedsItIsRebooted(t *testing.T) {
 	t.Parallel()
 	c := kubeadmCluster(t, 1, 2)
-	c.UpdateKernel(node02)
+	c.must(c.UpdateKernel(node02))
 	c.maintain("--limit", "node0*", "--reboot=if-needed").exits(0).says("/var/run/reboot-required exists")
-	if c.reboots(node01) != 0 || c.reboots(node02) != 1 {
+	if c.runs("1.34.1"); c.reboots(node01) != 0 || c.reboots(node02) != 1 {
 		t.Errorf("the changes were %q", c.Changes())
 	}
 }
@@ -118,4 +118,17 @@ func TestHooksAreCalledInOrderAndAGateHoldsTheRun(t *testing.T) {
 		t.Error("a hook's text, which may hold a secret, is in the events")
 	}
 	c.maintain("--limit", node01, "--hook-before-uncordon", "no-such-program").fails("before-uncordon", node01, "cannot be run")
+}
+
+func TestAHookIsToldNoSecret(t *testing.T) {
+	t.Parallel()
+	c := kubeadmCluster(t, 1, 1)
+	const secret = "correct-horse"
+	told := filepath.Join(t.TempDir(), "told")
+	tell := `echo "$NODELIFT_MESSAGE" >>` + host.Quote(told)
+	c.maintain("--limit", node01, "-e", "ansible_become_password="+secret, "--run", c.localFile("echo it was "+secret+"; exit 1"), "--hook-on-failure", tell, "--hook-at-end", tell).exits(1)
+	got, err := os.ReadFile(told)
+	if c.must(err); strings.Count(string(got), "it was") < 2 || strings.Contains(string(got), secret) {
+		t.Errorf("the hooks were told:\n%s", got)
+	}
 }

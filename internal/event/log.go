@@ -25,6 +25,9 @@ func NewLog(scrubber *Scrubber) *Log {
 // Emit stamps the event with the time and appends it.
 func (l *Log) Emit(e Event) { l.append(e, time.Now) }
 
+// Scrub makes text that leaves by another way as safe as an event's.
+func (l *Log) Scrub(text string) string { return l.scrubber.Text(text) }
+
 // Replay appends an event from a journal, with its own time.
 func (l *Log) Replay(e Event) { l.append(e, e.Time.Local) }
 

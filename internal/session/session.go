@@ -67,7 +67,7 @@ func New(ctx context.Context, config Config) *Session {
 		Log:      event.NewLog(event.NewScrubber(secrets)),
 		config:   config,
 		id:       time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]),
-		platform: kubeadm.Platform{Patches: config.Patches},
+		platform: kubeadm.Platform{Patches: config.Patches, Hosts: config.Inventory.Hosts()},
 		recaps:   recaps{},
 	}
 	s.Desk = engine.NewDesk(ctx, s.Log)
@@ -135,7 +135,7 @@ func (s *Session) Run() event.Result {
 	message = s.withChoices(message, &outcome)
 	if s.journal != nil {
 		outcome.Journal = s.journal.Path()
-		s.tell(last.in, hook.Call{Point: hook.AtEnd, Result: string(outcome.Result), Message: message})
+		s.tell(last.in, hook.Call{Point: hook.AtEnd, Result: string(outcome.Result), Message: s.Log.Scrub(message)})
 	}
 	s.Log.Emit(event.Event{Type: event.RunFinished, Message: message, Outcome: &outcome})
 	if s.journal != nil {

@@ -13,6 +13,7 @@ import (
 	"nodelift/internal/packages"
 	"nodelift/internal/version"
 	"nodelift/internal/yamlmap"
+	"nodelift/inventory"
 )
 
 const (
@@ -31,6 +32,8 @@ var sharedConfig = kube.ConfigMapKey{Namespace: "kube-system", Name: "kubelet-co
 type Platform struct {
 	// Patches is the directory, on every host, that kubeadm is given as --patches.
 	Patches string
+	// Hosts is the whole inventory.
+	Hosts []*inventory.Host
 }
 
 func (Platform) Name() string { return "kubeadm" }

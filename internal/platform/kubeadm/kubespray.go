@@ -12,6 +12,7 @@ import (
 	"nodelift/internal/playbook"
 	"nodelift/internal/preflight"
 	"nodelift/internal/version"
+	"nodelift/internal/words"
 	"nodelift/inventory"
 )
 
@@ -108,13 +109,17 @@ func installable(playbooks *playbook.Facts) map[version.Version]string {
 	return known
 }
 
-func (kubespray) Path(in *preflight.Input) []finding.Finding {
+func (k kubespray) Path(in *preflight.Input) []finding.Finding {
 	findings := preflight.One(judgePath(in))
 	if known := installable(in.Playbooks); in.Playbooks != nil {
 		if i := slices.IndexFunc(in.Route(), func(hop version.Version) bool { return known[hop] == "" }); i >= 0 {
 			findings = preflight.One(preflight.Blocker("no Kubespray in %s on %s has checksums for %s", in.Playbooks.Dir, in.Playbooks.Where(), in.Route()[i]).
 				WithRemedy("Name the checkout with --playbook-dir and --playbook-host. If it is too old, go to Kubespray's next release; do not skip one."))
 		}
+	}
+	if missing := k.etcdLeftOut(in); len(missing) > 0 && len(mastersWithWork(in)) > 0 {
+		findings = append(findings, preflight.Blocker("the playbook upgrades all of etcd with the control plane, and %s is not selected", words.List(missing, 5)).
+			WithRemedy("Include the group etcd in --limit."))
 	}
 	if in.Patches != "" {
 		findings = append(findings, preflight.Blocker("--patches does not reach the kubeadm that Kubespray runs").WithRemedy("Set kubeadm_patches in the inventory."))
@@ -124,6 +129,15 @@ func (kubespray) Path(in *preflight.Input) []finding.Finding {
 			WithEvidence(value.Origin()).WithRemedy("Set it to "+in.Final().String()+" there."))
 	}
 	return findings
+}
+
+func (k kubespray) etcdLeftOut(in *preflight.Input) (names []string) {
+	for _, member := range k.Hosts {
+		if member.InGroup(etcdGroup) && !slices.ContainsFunc(in.Hosts, func(h *facts.Host) bool { return h.Host == member && h.Selected }) {
+			names = append(names, member.Name)
+		}
+	}
+	return names
 }
 
 func (kubespray) PlaybookNeed(in *preflight.Input) *playbook.Need {

@@ -20,6 +20,7 @@ const (
 	kubesprayUpgrade  = "upgrade-cluster.yml"
 	kubesprayFacts    = "playbooks/facts.yml"
 	controlPlaneGroup = "kube_control_plane"
+	etcdGroup         = "etcd"
 	playbookStep      = "playbook"
 )
 
@@ -64,7 +65,7 @@ func (kubespray) Cluster(in *preflight.Input, node func(*facts.Host) *actions.No
 	vendor, prove := plan.Phase{Name: "Kubespray's playbook", Limit: 1}, plan.Phase{Name: "Prove the control plane", Limit: 1}
 	vendor.Add(&plan.Job{Host: first.Facts.Name, Steps: append(
 		platform.When(!first.Facts.Machine.Intent.HasBegun(playbookStep), first.EtcdSnapshot()),
-		controlPlanePlaybook(in, first, node), liftCordons(first, masters))})
+		controlPlanePlaybook(in, first, node), liftCordons(first, inControlPlanePlay(in)))})
 	for _, h := range masters {
 		n := node(h)
 		prove.Add(&plan.Job{Host: h.Name, Steps: []plan.Step{n.Ready(), n.ControlPlane(), n.Close()}})
@@ -77,8 +78,13 @@ func (kubespray) Cluster(in *preflight.Input, node func(*facts.Host) *actions.No
 	}
 }
 
+// inControlPlanePlay returns the nodes that the first play drains: a worker that is an etcd member is one of them.
+func inControlPlanePlay(in *preflight.Input) []*facts.Host {
+	return slices.DeleteFunc(in.SelectedNodes(), func(h *facts.Host) bool { return !h.Roles.ControlPlane && !h.InGroup(etcdGroup) })
+}
+
 func controlPlanePlaybook(in *preflight.Input, first *actions.Node, node func(*facts.Host) *actions.Node) plan.Step {
-	limit := []string{"etcd"}
+	limit := []string{etcdGroup}
 	for _, h := range in.ControlPlane() {
 		limit = append(limit, h.Name)
 	}
@@ -103,11 +109,11 @@ func beforePlaybook(ctx context.Context, report wait.Reporter, in *preflight.Inp
 	if err != nil || intent.Cordoned != nil {
 		return err
 	}
-	var masters []*actions.Node
-	for _, h := range in.ControlPlane() {
-		masters = append(masters, node(h))
+	var drained []*actions.Node
+	for _, h := range inControlPlanePlay(in) {
+		drained = append(drained, node(h))
 	}
-	cordoned, err := first.ClearForPlaybook(ctx, report, masters, true)
+	cordoned, err := first.ClearForPlaybook(ctx, report, drained, true)
 	if err != nil {
 		return err
 	}
@@ -115,13 +121,13 @@ func beforePlaybook(ctx context.Context, report wait.Reporter, in *preflight.Inp
 }
 
 // liftCordons is for a playbook that failed once: its next run takes the cordon that it left for the operator's.
-func liftCordons(first *actions.Node, masters []*facts.Host) plan.Step {
+func liftCordons(first *actions.Node, drained []*facts.Host) plan.Step {
 	return plan.Step{
 		Step: event.Step{ID: "cordons", What: "Lift any cordon that the playbook left on the control plane", Why: "Only a node that you had cordoned stays cordoned."},
 		Do: func(ctx context.Context, _ wait.Reporter) error {
 			intent, err := first.Intent(ctx)
-			for i := 0; err == nil && i < len(masters); i++ {
-				name := masters[i].Node.Name
+			for i := 0; err == nil && i < len(drained); i++ {
+				name := drained[i].Node.Name
 				err = first.API.EnsureCordon(ctx, name, slices.Contains(intent.Cordoned, name))
 			}
 			return err

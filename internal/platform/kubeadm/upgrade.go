@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"slices"
 
 	"nodelift/actions"
@@ -47,7 +48,8 @@ func (p Platform) swapGoesFirst(in *preflight.Input, h *facts.Host) bool {
 func prepareControlPlane(in *preflight.Input, n *actions.Node) []plan.Step {
 	h := n.Facts
 	wanted, _ := in.Packages(h)
-	untouched := h == applier(in) && apiServerVersion(h).Before(in.Target) && !h.Machine.Intent.HasBegun(applyCommand)
+	first := h == cmp.Or(applier(in), mastersWithWork(in)[0])
+	untouched := first && apiServerVersion(h).Before(in.Target) && !n.HasBegun(applyCommand) && !n.HasBegun(kubeadmStep)
 	return append(platform.When(untouched, n.EtcdSnapshot()), installKubeadm(n, wanted)...)
 }
 
