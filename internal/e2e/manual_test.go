@@ -90,3 +90,34 @@ func TestEveryCommandOfTheFirstUpgradeWorks(t *testing.T) {
 		}
 	}
 }
+
+// TestEveryCommandOfTheREADMEWorks gives each line that names an inventory a practice cluster of its own.
+func TestEveryCommandOfTheREADMEWorks(t *testing.T) {
+	t.Parallel()
+	for _, line := range commandsOn(t, "README.md") {
+		if line == "go test ./..." { // is what runs this test
+			continue
+		}
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			dir, installed := filepath.Join("..", ".."), t.TempDir()
+			if strings.Contains(line, "-i hosts") {
+				var c rehearsal
+				if strings.Contains(line, "--to 1.") {
+					c = rehearse(t, "kubeadm", smallKubeadm)
+				} else {
+					c = rehearse(t, "tour")
+				}
+				dir = filepath.Dir(c.Inventory())
+				defer func() {
+					if changed := len(c.Changes()) > 0; changed == strings.Contains(line, " check ") {
+						t.Errorf("the cluster's changes are %q", c.Changes())
+					}
+				}()
+			}
+			if typed(t, dir, line, "GOBIN="+installed).succeeds(); strings.HasPrefix(line, "go install") {
+				finish(t, exec.Command(filepath.Join(installed, "nodelift"), "--version")).exits(0).says("nodelift version")
+			}
+		})
+	}
+}
