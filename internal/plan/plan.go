@@ -126,10 +126,10 @@ func (p *Plan) View() *event.Plan {
 }
 
 func (p Phase) order() string {
-	switch {
-	case p.Limit == 0:
+	switch p.Limit {
+	case 0:
 		return "all at once, while in service"
-	case p.Limit == 1:
+	case 1:
 		return "one at a time"
 	}
 	return fmt.Sprintf("the first of each kind alone, then up to %d at a time, as far as is safe", p.Limit)
