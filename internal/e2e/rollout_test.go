@@ -175,7 +175,7 @@ func TestANodeStaysCordonedUntilItsDaemonSetPodsAreReady(t *testing.T) {
 		}
 	})
 	c.Intercept(func(call practice.Call) practice.Fault {
-		if call.After && strings.HasPrefix(call.What, http.MethodPatch) {
+		if call.After && strings.HasPrefix(call.What, http.MethodPatch) && c.Node(node01).Spec.Unschedulable { // a patch may meet a conflict
 			swap()
 		}
 		return practice.Proceed
@@ -242,7 +242,7 @@ func TestNoNodeStartsPastTheDeadline(t *testing.T) {
 	c := rehearseRoll(t, 0, 2)
 	c.roll("--until", "2001-01-01 05:00").exits(2).says("has passed")
 	run := c.roll("--until", "1ns").says("was not expected to finish by", "0 of 2 hosts done")
-	if result := run.eventsOf(event.RunFinished, "")[0].Outcome.Result; result != event.OutOfTime || run.code == 0 || c.PeakUnavailable() > 0 {
+	if result := run.eventsOf(event.RunFinished, "")[0].Outcome.Result; result != event.OutOfTime || run.code != 5 || c.PeakUnavailable() > 0 {
 		t.Errorf("the run ended as %s with exit code %d, and had %d nodes out", result, run.code, c.PeakUnavailable())
 	}
 	c.roll("--until", "1h").exits(0).says("Rolled 2 nodes")
