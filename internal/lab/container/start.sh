@@ -9,6 +9,8 @@ while IFS=: read -r _ controllers path; do
 	mkdir "$parent/$cgroup"
 	case $hierarchy in
 	cpuset) cp "$parent/cpuset.cpus" "$parent/cpuset.mems" "$parent/$cgroup" ;;
+	# By default a whole node would weigh as much as one thread beside it, and etcd would miss its heartbeats.
+	cpu | cpu,cpuacct) echo 8192 >"$parent/$cgroup/cpu.shares" ;;
 	devices) devices=$parent/$cgroup ;;
 	esac
 	echo $$ >"$parent/$cgroup/cgroup.procs"
