@@ -32,10 +32,10 @@ func (c realCluster) stream(args ...string) ran {
 	return watch(c.t, c.Command(c.t.Context(), binary, args...), cue{logged, func(*os.Process) {}})
 }
 
-// download copies a guest's file, and returns the copy's path.
-func (c realCluster) download(node, file string) string {
+// download copies a file from cp1, and returns the copy's path.
+func (c realCluster) download(file string) string {
 	c.t.Helper()
-	content, err := c.SSH(c.t.Context(), node, "cat "+file)
+	content, err := c.SSH(c.t.Context(), "cp1", "cat "+file)
 	copied := filepath.Join(c.t.TempDir(), "copy")
 	if err = cmp.Or(err, os.WriteFile(copied, []byte(content), 0o600)); err != nil {
 		c.t.Fatal(err)
@@ -56,7 +56,7 @@ func (c realCluster) poll(addresses map[string]string, port, authority, client s
 	const pki = "/etc/kubernetes/pki/"
 	options := []string{
 		"-q", "--noproxy", "*", "--silent", "--fail", "--fail-early", "--max-time", "20", "--retry", "3", "--retry-delay", "1",
-		"--cacert", c.download("cp1", pki+authority), "--cert", c.download("cp1", pki+client+".crt"), "--key", c.download("cp1", pki+client+".key"),
+		"--cacert", c.download(pki+authority), "--cert", c.download(pki+client+".crt"), "--key", c.download(pki+client+".key"),
 	}
 	hosts := slices.Sorted(maps.Keys(addresses))
 	round := func() (silent []string) {
@@ -158,7 +158,7 @@ func TestThreeControlPlanesInTheLab(t *testing.T) {
 	}
 
 	const nodes = "/registry/minions/"
-	keys := c.restoredKeys(tools, c.download("cp1", "/var/lib/nodelift/backups/*/etcd-snapshot.db"), nodes)
+	keys := c.restoredKeys(tools, c.download("/var/lib/nodelift/backups/*/etcd-snapshot.db"), nodes)
 	if !slices.Equal(keys, []string{nodes + "cp1", nodes + "cp2", nodes + "cp3"}) {
 		t.Errorf("the restored etcd has the Nodes %q", keys)
 	}

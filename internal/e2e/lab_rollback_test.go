@@ -10,7 +10,7 @@ import (
 
 // The half-finished upgrade is staged, because a real one needs the control plane upgraded first.
 func TestLabRollbackRestoresPackagesAndFiles(t *testing.T) {
-	c := startLab(t)
+	c := startLabAs(t, lab.Quick)
 	const state = "kubeadm version -o short; kubelet --version; apt-mark showhold; sha256sum /var/lib/kubelet/config.yaml"
 	before := c.on("w2", state)
 	c.on("w2", `set -e

@@ -5,6 +5,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"nodelift/internal/lab"
 )
 
 func (c realCluster) kubectl(command string) {
@@ -16,7 +18,7 @@ func (c realCluster) kubectl(command string) {
 
 // A roll drains as an upgrade does, and needs no control plane upgraded first. Both replicas share w1, and then w2.
 func TestLabKeepsAReplicaReadyWithoutABudget(t *testing.T) {
-	c := startLab(t)
+	c := startLabAs(t, lab.Quick)
 	c.kubectl("delete pdb web")
 	c.kubectl("drain w2 --ignore-daemonsets --timeout=5m")
 	c.kubectl("wait pods -l app=web --for=condition=Ready --timeout=5m")

@@ -176,7 +176,7 @@ printf '[Swap]\nWhat=/own\n[Install]\nWantedBy=swap.target\n' >/etc/systemd/syst
 }
 
 func TestLabKubeletThatCannotStart(t *testing.T) {
-	c := startLab(t)
+	c := startLabAs(t, lab.Quick)
 	c.on("w1", "echo KUBELET_EXTRA_ARGS=--no-such-flag >/etc/default/kubelet")
 	untouched := c.fingerprint("w2")
 
