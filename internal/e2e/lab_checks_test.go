@@ -53,6 +53,7 @@ const (
 	apiServerLog = "cat /var/log/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log"
 	// The policy lies under pki, which the API server has mounted.
 	auditPolicy = "/etc/kubernetes/pki/audit.yaml"
+	controllers = "/etc/kubernetes/manifests/kube-controller-manager.yaml"
 	aptSource   = "/etc/apt/sources.list.d/kubernetes.list"
 )
 
@@ -71,7 +72,10 @@ echo 'APT::Update::Post-Invoke-Success {"touch /var/lib/apt/update-stamp";};' >/
 }
 
 // startAuditing has the API server log the administrator's requests, by flags that are in its manifest only.
+// The controller manager is stopped meanwhile, or it would take the silence for failed nodes.
 func (c realCluster) startAuditing() {
+	c.on("cp1", "mv "+controllers+" /root/controllers")
+	c.kubectl("-n kube-system wait pod/kube-controller-manager-cp1 --for=delete --timeout=4m")
 	c.on("cp1", `set -e
 printf 'apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, users: [kubernetes-admin]}]\n' >`+auditPolicy+`
 sed 's#^    - kube-apiserver$#&\n    - --audit-log-path=-\n    - --audit-policy-file=`+auditPolicy+`#' /etc/kubernetes/manifests/kube-apiserver.yaml >/root/manifest
@@ -83,12 +87,15 @@ func (c realCluster) awaitAuditing() {
 	for deadline := time.Now().Add(4 * time.Minute); ; time.Sleep(2 * time.Second) {
 		_, err := c.Kubectl(c.t.Context(), "get", "--raw", "/readyz")
 		if err == nil && c.on("cp1", apiServerLog+" | grep -c audit.k8s.io/v1 || true") != "0" {
-			return
+			break
 		}
 		if time.Now().After(deadline) {
 			c.t.Fatal("the API server is not back with an audit log:", err)
 		}
 	}
+	c.on("cp1", "mv /root/controllers "+controllers)
+	c.kubectl("-n kube-system wait pod/kube-controller-manager-cp1 --for=create --timeout=4m")
+	c.kubectl("-n kube-system wait pods -l tier=control-plane --for=condition=Ready --timeout=4m")
 }
 
 // auditedVerbs counts nodelift's requests by verb.
@@ -119,7 +126,7 @@ func (c realCluster) allFiles() map[string][]string {
 }
 
 func TestLabPreflightPassesAHealthyClusterAndChangesNothing(t *testing.T) {
-	c := startLab(t)
+	c := startLabAs(t, lab.Quick)
 	c.on("cp1", adminKubectl+"create -f - <<'END'"+ordinaryWorkloads+"END")
 	c.usePerMinorRepository("w1")
 	c.on("cp1", adminKubectl+"rollout status --timeout=120s statefulset/db deployment/ingress")
