@@ -56,7 +56,7 @@ func (c realCluster) poll(addresses map[string]string, port, authority, client s
 	const pki = "/etc/kubernetes/pki/"
 	options := []string{
 		"-q", "--noproxy", "*", "--silent", "--fail", "--fail-early", "--max-time", "20", "--retry", "3", "--retry-delay", "1",
-		"--cacert", c.download(pki+authority), "--cert", c.download(pki+client+".crt"), "--key", c.download(pki+client+".key"),
+		"--cacert", c.download(pki + authority), "--cert", c.download(pki + client + ".crt"), "--key", c.download(pki + client + ".key"),
 	}
 	hosts := slices.Sorted(maps.Keys(addresses))
 	round := func() (silent []string) {
