@@ -124,12 +124,11 @@ func (p *Platform) bootstrap(n *actions.Node, group nodeGroup) plan.Step {
 
 // keepCredentials backs up the node's directory, and makes the bootstrap files from what is about to be deleted.
 func keepCredentials(ctx context.Context, n *actions.Node, source string) error {
-	intent, err := n.Intent(ctx)
-	if err != nil {
+	if err := n.Keep(ctx, nodeDir); err != nil {
 		return err
 	}
 	// After an attempt that got further, only the bootstrap file is left.
-	current, err := n.Host.Output(ctx, host.Backup(intent.BackupDir(), nodeDir)+host.Cat(source)+" 2>/dev/null || "+host.Cat(bootstrapConfigPath))
+	current, err := n.Host.Output(ctx, host.Cat(source)+" 2>/dev/null || "+host.Cat(bootstrapConfigPath))
 	if err != nil {
 		return err
 	}
