@@ -44,7 +44,7 @@ func (a labAccess) request(t *testing.T, method, path, body string) (string, met
 	return complaint.String(), metav1.StatusReason(reason[1])
 }
 
-func TestLabConformsToKubeadm(t *testing.T) {
+func TestEmulatedLabConformsToKubeadm(t *testing.T) {
 	c := startLab(t)
 	c.on("w1", "set -e; dd if=/dev/zero of=/spare bs=1M count=8 status=none; chmod 600 /spare; mkswap -q /spare")
 	conform(t, specimen{

@@ -193,7 +193,7 @@ try() {
 	return nil
 }
 
-func TestLabKubeletAgreesOnEvictionSettings(t *testing.T) {
+func TestEmulatedLabKubeletAgreesOnEvictionSettings(t *testing.T) {
 	c := startLab(t)
 	workers := []*labWorker{c.takeWorker("w1"), c.takeWorker("w2")}
 	c.on("cp1", "systemctl stop kubelet; systemctl freeze kubepods.slice") // leaves both cores to the workers

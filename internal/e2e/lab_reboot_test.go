@@ -11,7 +11,7 @@ import (
 	"nodelift/internal/lab"
 )
 
-func TestLabRollRebootsWithSwapOff(t *testing.T) {
+func TestEmulatedLabRollRebootsWithSwapOff(t *testing.T) {
 	const bootID, makeSwap = "cat /proc/sys/kernel/random/boot_id", "set -e; dd if=/dev/zero of=/own bs=1M count=8 status=none; chmod 600 /own; mkswap -q /own\n"
 	c := startLab(t)
 	c.on("w1", makeSwap+"echo '/own swap swap defaults 0 0' >>/etc/fstab; swapon -a")

@@ -127,7 +127,7 @@ func logSteps(r ran) {
 	}
 }
 
-func TestLabUpgradesOneMinor(t *testing.T) {
+func TestEmulatedLabUpgradesOneMinor(t *testing.T) {
 	c := startLab(t)
 	const swapLine = "/var/swapfile swap swap defaults 0 0"
 	c.on("w1", "set -e; dd if=/dev/zero of=/var/swapfile bs=1M count=32 status=none; chmod 600 /var/swapfile; mkswap -q /var/swapfile; echo '"+swapLine+"' >>/etc/fstab; swapon -a")
