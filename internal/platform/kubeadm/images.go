@@ -55,15 +55,15 @@ func pullImages(n *actions.Node, images []string) []plan.Step {
 	if len(images) == 0 {
 		return nil
 	}
-	script := "set -e\n"
+	lines := []string{"set -e"}
 	for _, image := range images {
-		script += hasImage(image) + " || crictl pull " + host.Quote(image) + "\n"
+		lines = append(lines, hasImage(image)+" || crictl pull "+host.Quote(image))
 	}
 	return []plan.Step{{
 		Step:       event.Step{ID: "images", What: "Pull " + strings.Join(images, ", "), Why: "No pod then waits for its image while the old one is gone."},
 		Cancelable: true,
 		Do: func(ctx context.Context, report wait.Reporter) error {
-			err := n.Host.Detach(ctx, report, host.Command{Name: "images", For: "the images", Script: script, Timeout: actions.CommandTimeout})
+			err := n.Host.Detach(ctx, report, host.Command{Name: "images", For: "the images", Script: strings.Join(lines, "\n"), Timeout: actions.CommandTimeout})
 			if host.Failed(err) {
 				report.Note("the images are left to kubeadm and the kubelet to pull: " + err.Error())
 				return nil
