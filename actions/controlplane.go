@@ -17,10 +17,11 @@ import (
 )
 
 // WatchControlPlane tells the run which pods and which etcd have to stay whole.
-func (r *Run) WatchControlPlane(cluster *facts.Cluster, nodes map[*facts.Host]*Node) {
+// etcd goes unwatched only if preflight could not ask it, and the operator has waived that.
+func (r *Run) WatchControlPlane(cluster *facts.Cluster, nodes map[*facts.Host]*Node, etcdWaived bool) {
 	r.components = map[string][]string{}
 	for _, h := range cluster.ControlPlane() {
-		if cluster.Etcd != nil && h.Readable() {
+		if (cluster.Etcd != nil || !etcdWaived) && h.Readable() {
 			r.etcdClients = append(r.etcdClients, nodes[h])
 		}
 		if h.Node == nil {

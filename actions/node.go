@@ -56,7 +56,7 @@ type Run struct {
 
 	// components holds, by Node, the names of the control plane's static pods as preflight found them.
 	components map[string][]string
-	// etcdClients are the hosts that etcd can be asked from. There are none if preflight could not ask it either, and the operator went on.
+	// etcdClients are the hosts that etcd can be asked from.
 	etcdClients []*Node
 	// snapshotAt is the file and host of the etcd snapshot that this run took.
 	snapshotAt atomic.Pointer[string]

@@ -54,19 +54,17 @@ func (n *Node) AwaitPeers(ctx context.Context, report wait.Reporter) error {
 		return err
 	}
 	// Restarting a member that is down already costs nothing, and may be its repair.
-	return n.awaitEtcd(ctx, report, "etcd to be able to spare a member", func(q etcd.Quorum) bool {
-		return !q.Fragile() || (len(q.Absent) == 1 && n.isMember(q.Absent[0]))
+	return n.awaitEtcd(ctx, report, "etcd to be able to spare a member", func(q etcd.Quorum, own string) bool {
+		return !q.Fragile() || slices.Equal(q.Absent, []string{own})
 	})
 }
 
-// isMember reports whether an etcd member is the host's own. kubeadm names them after their Nodes.
-func (n *Node) isMember(name string) bool { return name == n.Name() }
-
 func (n *Node) awaitOwnMember(ctx context.Context, report wait.Reporter) error {
-	return n.awaitEtcd(ctx, report, "this host's etcd member", func(q etcd.Quorum) bool { return !q.Lost() && !slices.ContainsFunc(q.Absent, n.isMember) })
+	return n.awaitEtcd(ctx, report, "this host's etcd member", func(q etcd.Quorum, own string) bool { return !q.Lost() && !slices.Contains(q.Absent, own) })
 }
 
-func (n *Node) awaitEtcd(ctx context.Context, report wait.Reporter, what string, holds func(etcd.Quorum) bool) error {
+// awaitEtcd gives holds the name of this host's own member, if it has one.
+func (n *Node) awaitEtcd(ctx context.Context, report wait.Reporter, what string, holds func(q etcd.Quorum, own string) bool) error {
 	if len(n.etcdClients) == 0 {
 		return nil
 	}
@@ -75,7 +73,8 @@ func (n *Node) awaitEtcd(ctx context.Context, report wait.Reporter, what string,
 		if err != nil {
 			return err.Error(), nil
 		}
-		if quorum := health.Quorum(); !holds(quorum) {
+		own := health.MemberOn(append([]string{n.Name(), n.Facts.Name, n.Facts.Machine.Hostname}, n.Facts.Machine.Addresses...)...)
+		if quorum := health.Quorum(); !holds(quorum, own) {
 			return "etcd lacks " + strings.Join(quorum.Absent, ", "), nil
 		}
 		return "", nil
@@ -95,7 +94,7 @@ func (r *Run) askEtcd(ctx context.Context) (health *etcd.Health, err error) {
 // ClearForPlaybook comes before a playbook that restarts the masters on its own. It checks etcd's quorum afresh,
 // applies the operator's consents if the playbook drains them, and returns the Nodes that are cordoned now.
 func (n *Node) ClearForPlaybook(ctx context.Context, report wait.Reporter, masters []*Node, drains bool) (cordoned []string, err error) {
-	if err := n.awaitEtcd(ctx, report, "etcd to be able to spare a member", func(q etcd.Quorum) bool { return !q.Fragile() }); err != nil {
+	if err := n.awaitEtcd(ctx, report, "etcd to be able to spare a member", func(q etcd.Quorum, _ string) bool { return !q.Fragile() }); err != nil {
 		return nil, err
 	}
 	cordoned = []string{}

@@ -130,6 +130,21 @@ func TestAMemberThatGoesDownHoldsTheNextControlPlane(t *testing.T) {
 	}
 }
 
+func TestAnEtcdThatCannotBeAskedIsPassedOverOnlyWithAWaiver(t *testing.T) {
+	t.Parallel()
+	c := kubeadmCluster(t, 3, 1)
+	for _, host := range c.Hosts("master") {
+		c.replace(c.Path(host, "/etc/kubernetes/manifests/kube-apiserver.yaml"), "--etcd-cafile=", "--etcd-cafile=/gone")
+	}
+	c.staysUnchanged(func() { c.run("roll", "--limit", cp1, "--yes").exits(3).says("etcd cannot be asked") })
+
+	// On a control plane that an earlier run began, that is no blocker. The quorum still has to be seen.
+	c.write(cp1, "/var/lib/nodelift/intent.json", `{"run": "earlier", "operation": "roll"}`)
+	c.run("roll", "--limit", cp1, "--yes", "-o", "json", "--ready-timeout", "2s").fails("peers", cp1, "credentials cannot be read")
+	c.isInService(cp1)
+	c.run("roll", "--limit", cp1, "--yes", "--ignore-check", "etcd").exits(0)
+}
+
 func TestPatchesArePassedOnAndOwnSettingsSurvive(t *testing.T) {
 	t.Parallel()
 	c := kubeadmCluster(t, 1, 1)

@@ -1,5 +1,10 @@
 package etcd
 
+import (
+	"net/url"
+	"slices"
+)
+
 // Quorum is how a cluster's voting members stand.
 type Quorum struct {
 	Voters int
@@ -18,6 +23,17 @@ func (h *Health) Quorum() (q Quorum) {
 		}
 	}
 	return q
+}
+
+// MemberOn returns the name of the member that runs on the host with these names and addresses, or "".
+// kubeadm names a member after its Node, but Kubespray numbers them, so the URL counts too.
+func (h *Health) MemberOn(host ...string) string {
+	for _, m := range h.Members {
+		if at, err := url.Parse(m.URL); slices.Contains(host, m.Name) || (err == nil && at.Hostname() != "" && slices.Contains(host, at.Hostname())) {
+			return m.Name
+		}
+	}
+	return ""
 }
 
 // Sound is the number of voters that are there.

@@ -47,6 +47,7 @@ const (
 	SchedulerCheck = "scheduler-policy"
 	EvictionCheck  = "eviction"
 	PressureCheck  = "memory-pressure"
+	EtcdCheck      = "etcd"
 )
 
 var clusterChecks = []Check{
@@ -69,7 +70,7 @@ var clusterChecks = []Check{
 		Mend:  "Read that server's log on its host, and bring it back first.",
 	},
 	{
-		ID: "etcd", onCluster: checkEtcd,
+		ID: EtcdCheck, onCluster: checkEtcd,
 		Looks: "Each member's state, the leader, the alarms, and the version that the target's etcd upgrades from.",
 		Why:   "With one of three members down, a restart of another loses the quorum. Under an alarm, etcd refuses writes.",
 		Mend:  "Bring the member back or remove it. For NOSPACE: compact, defragment, then `etcdctl alarm disarm`.",

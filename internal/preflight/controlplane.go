@@ -55,8 +55,8 @@ func checkEtcd(in *Input) []finding.Finding {
 	stopsMember := in.changesControlPlane() && !in.resumesControlPlane()
 	switch {
 	case in.EtcdErr != nil:
-		return One(BlockerIf(stopsMember && in.Operation == Upgrade, "%setcd cannot be asked from any control-plane host", NotChecked).WithEvidence(in.EtcdErr.Error()).
-			WithRemedy("nodelift reaches etcd through SSH forwarding, with the control plane's own client certificate."))
+		return One(BlockerIf(stopsMember, "%setcd cannot be asked from any control-plane host", NotChecked).WithEvidence(in.EtcdErr.Error()).
+			WithRemedy("nodelift reaches etcd through SSH forwarding, with the control plane's own client certificate. With --ignore-check etcd, no step checks its quorum."))
 	case in.Etcd == nil:
 		return One(CouldNotLook(noControlPlane))
 	}

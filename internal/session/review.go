@@ -118,7 +118,7 @@ func (s *Session) planner(in *preflight.Input) platform.Planner {
 			nodes[h] = run.Node(h, s.hosts[i].connection)
 		}
 	}
-	run.WatchControlPlane(in.Cluster, nodes)
+	run.WatchControlPlane(in.Cluster, nodes, slices.Contains(in.Ignored, preflight.EtcdCheck))
 	planner := platform.Planner{Platform: s.platform, Input: in, Node: func(h *facts.Host) *actions.Node { return nodes[h] }}
 	s.config.Rollout.applyTo(&planner)
 	return planner
