@@ -89,3 +89,9 @@ func LastLines(text string, n int) string {
 	}
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }
+
+// Refused reports whether a command failed by itself, and not by a signal such as a shutdown sends.
+func Refused(err error) bool {
+	exit, ok := errors.AsType[*ExitError](err)
+	return ok && exit.Code < 128
+}

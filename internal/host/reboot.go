@@ -1,8 +1,9 @@
 package host
 
 import (
-	"errors"
 	"strings"
+
+	"nodelift/internal/version"
 )
 
 // BootIDFile changes with every boot.
@@ -20,7 +21,7 @@ func RebootProbes() Probes {
 		"flag":             "[ -e " + rebootFlag + " ]",
 		"needs-restarting": "needs-restarting -r >/dev/null; echo $?",
 		"running-kernel":   Cat("/proc/sys/kernel/osrelease"),
-		"kernels":          "ls -v /boot",
+		"kernels":          "ls /boot",
 	}
 }
 
@@ -29,7 +30,8 @@ func RebootProbes() Probes {
 func WhyReboot(answers Answers) string {
 	running, newest := answers.Line("running-kernel"), ""
 	for name := range strings.FieldsSeq(answers["kernels"].Text) {
-		if kernel, found := strings.CutPrefix(name, "vmlinuz-"); found && strings.Contains(kernel, ".") && !strings.Contains(kernel, "rescue") {
+		kernel, found := strings.CutPrefix(name, "vmlinuz-")
+		if found && strings.Contains(kernel, ".") && !strings.Contains(kernel, "rescue") && version.CompareBuilds(kernel, newest) > 0 {
 			newest = kernel
 		}
 	}
@@ -42,10 +44,4 @@ func WhyReboot(answers Answers) string {
 		return "the kernel " + newest + " is installed, and " + running + " is running"
 	}
 	return ""
-}
-
-// Refused reports whether a command failed by itself, and not by a signal such as a shutdown sends.
-func Refused(err error) bool {
-	exit, ok := errors.AsType[*ExitError](err)
-	return ok && exit.Code < 128
 }

@@ -24,3 +24,13 @@ func TestAHostNeedsARebootForAFlagOrANewerKernel(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErratumIsNewerThanTheKernelThatItMends(t *testing.T) {
+	const first, erratum, latest = "3.10.0-1160.el7.x86_64", "3.10.0-1160.2.1.el7.x86_64", "3.10.0-1160.119.1.el7.x86_64"
+	kernels := Answer{Text: "vmlinuz-" + erratum + "\nvmlinuz-" + latest + "\nvmlinuz-" + first + "\n"}
+	for running, reboots := range map[string]bool{first: true, erratum: true, latest: false} {
+		if got := WhyReboot(Answers{"kernels": kernels, "running-kernel": {Text: running}}); (got != "") != reboots {
+			t.Errorf("running %s: %q", running, got)
+		}
+	}
+}

@@ -2,6 +2,7 @@
 package packages
 
 import (
+	"cmp"
 	"strings"
 
 	"nodelift/internal/version"
@@ -69,20 +70,9 @@ func isPreRelease(packageVersion string) bool {
 	return strings.Contains(packageVersion, "~") || strings.Contains(packageVersion, "alpha") || strings.Contains(packageVersion, "beta")
 }
 
-// newer orders two builds by version, and then by the numbers in their release.
+// newer orders two builds by version, and then by release.
 func newer(a, b string) bool {
-	if order := version.Of(a).Compare(version.Of(b)); order != 0 {
-		return order > 0
-	}
-	return padNumbers(a) > padNumbers(b)
-}
-
-func padNumbers(text string) string {
-	var padded strings.Builder
-	for number := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < '0' || r > '9' }) {
-		padded.WriteString(strings.Repeat("0", max(0, 12-len(number))) + number)
-	}
-	return padded.String()
+	return cmp.Or(version.Of(a).Compare(version.Of(b)), version.CompareBuilds(a, b)) > 0
 }
 
 // Names returns the packages' names.

@@ -22,6 +22,8 @@ atomic-openshift-docker-excluder.noarch
                                 3.10.181-1.git.0.3ab4b3d.el7
                                                               ose-3.10
 docker.x86_64                   2:1.13.1-109.el7              extras
+origin.x86_64                   3.11.0-1.1.el7                origin
+origin.x86_64                   3.11.0-1.el7                  origin
 `)
 	for _, tc := range []struct {
 		offers             Offers
@@ -33,6 +35,7 @@ docker.x86_64                   2:1.13.1-109.el7              extras
 		{apt, "kubeadm", "1.33", ""},
 		{yum, "atomic-openshift-docker-excluder", "3.10", "3.10.181-1.git.0.3ab4b3d.el7"},
 		{yum, "atomic-openshift-node", "3.10", ""},
+		{yum, "origin", "3.11", "3.11.0-1.1.el7"},
 		{yum, "docker", "1.13", "1.13.1-109.el7"},
 	} {
 		if got, ok := tc.offers.Pick(tc.name, version.Of(tc.target)); got.Version != tc.want || ok != (tc.want != "") {
