@@ -175,19 +175,3 @@ func selectorOf(b *policyv1.PodDisruptionBudget) string {
 	selector, _ := metav1.LabelSelectorAsSelector(b.Spec.Selector) // IndexBudgets kept only those that parse
 	return host.Quote(selector.String())
 }
-
-// Resource returns the pod's workload as kubectl takes it, such as deployment/web, quoted for a shell.
-func Resource(pod *corev1.Pod) string {
-	owner := kube.Controller(pod)
-	_, name, _ := strings.Cut(WorkloadName(pod), "/")
-	kind := owner.Kind
-	switch {
-	case kind == "":
-		kind = "Pod"
-	case name != owner.Name && kind == "ReplicaSet":
-		kind = "Deployment"
-	case name != owner.Name:
-		kind = "DeploymentConfig"
-	}
-	return host.Quote(strings.ToLower(kind) + "/" + name)
-}

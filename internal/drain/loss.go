@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"nodelift/internal/host"
 	"nodelift/internal/kube"
@@ -76,11 +77,21 @@ func Losses(pods []*corev1.Pod, empty EmptyVolumes) []Loss {
 		}
 		for _, volume := range pod.Spec.Volumes {
 			if dir := volume.EmptyDir; dir != nil && dir.Medium == corev1.StorageMediumDefault && !empty[string(pod.UID)+"/"+volume.Name] {
-				losses = append(losses, Loss{EmptyDirFlag, WorkloadName(pod), fmt.Sprintf("%s has data in its emptyDir %q", kube.Ref(pod), volume.Name)})
+				losses = append(losses, Loss{EmptyDirFlag, dataOwner(pod), fmt.Sprintf("%s has data in its emptyDir %q", kube.Ref(pod), volume.Name)})
 			}
 		}
 	}
 	return losses
+}
+
+// dataOwner is the pod's workload, unless the name of that, which the pod's author can choose freely,
+// would be more than one name in a flag or a shell.
+func dataOwner(pod *corev1.Pod) string {
+	workload := WorkloadName(pod)
+	if _, name, _ := strings.Cut(workload, "/"); len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return kube.Ref(pod)
+	}
+	return workload
 }
 
 // Describe lists the losses, one a line.

@@ -8,6 +8,7 @@ import (
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 
+	"nodelift/internal/host"
 	"nodelift/internal/kube"
 )
 
@@ -50,4 +51,20 @@ func WorkloadName(pod *corev1.Pod) string {
 		name = pod.Name
 	}
 	return pod.Namespace + "/" + name
+}
+
+// Resource returns the pod's workload as kubectl takes it, such as deployment/web, quoted for a shell.
+func Resource(pod *corev1.Pod) string {
+	owner := kube.Controller(pod)
+	_, name, _ := strings.Cut(WorkloadName(pod), "/")
+	kind := owner.Kind
+	switch {
+	case kind == "":
+		kind = "Pod"
+	case name != owner.Name && kind == "ReplicaSet":
+		kind = "Deployment"
+	case name != owner.Name:
+		kind = "DeploymentConfig"
+	}
+	return host.Quote(strings.ToLower(kind) + "/" + name)
 }

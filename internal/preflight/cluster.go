@@ -5,6 +5,7 @@ import (
 
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
+	"nodelift/internal/host"
 	"nodelift/internal/words"
 )
 
@@ -43,7 +44,7 @@ func checkPath(in *Input) []finding.Finding {
 	for _, h := range in.Hosts {
 		switch operation, target, _ := h.Unfinished(); {
 		case operation == Rollback:
-			return One(Blocker("the rollback of %s has not finished", h.Name).WithRemedy("Finish it first: nodelift rollback " + h.Name))
+			return One(Blocker("the rollback of %s has not finished", h.Name).WithRemedy("Finish it first: nodelift rollback " + host.Quote(h.Name)))
 		case !target.IsZero() && (target != in.Target || in.Operation != Upgrade):
 			return One(Blocker("an earlier upgrade to %s has not finished on %s", target, h.Name).
 				WithRemedy("Finish it first: nodelift upgrade --to " + target.String()))

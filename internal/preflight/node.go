@@ -8,12 +8,13 @@ import (
 
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
+	"nodelift/internal/host"
 	"nodelift/internal/kube"
 	"nodelift/internal/words"
 )
 
 func checkNode(in *Input, h *facts.Host) []finding.Finding {
-	leaveOut := fmt.Sprintf("leave the host out with --limit '!%s'.", h.Name)
+	leaveOut := "leave the host out with --limit " + host.Quote("!"+h.Name) + "."
 	if h.Node == nil {
 		return One(Blocker("%v", h.NodeErr).WithEvidence("The host calls itself " + h.Machine.Hostname + ".").
 			WithRemedy("Name its Node in the inventory (kube_override_hostname or openshift_kubelet_name_override), or " + leaveOut))
