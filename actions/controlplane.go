@@ -13,6 +13,7 @@ import (
 	"nodelift/internal/facts"
 	"nodelift/internal/kube"
 	"nodelift/internal/plan"
+	"nodelift/internal/version"
 	"nodelift/internal/wait"
 )
 
@@ -53,7 +54,7 @@ func (n *Node) ControlPlane() plan.Step {
 			}
 			defer own.Close()
 			err = n.AwaitSteady(ctx, report, "a steady control plane", span, func(ctx context.Context) (string, string, error) {
-				if missing := n.ownServerLacks(ctx, own); missing != "" {
+				if missing := n.ServerLacks(ctx, own, n.Target); missing != "" {
 					return "", missing, nil
 				}
 				return n.inspectComponents(n.Name())
@@ -66,15 +67,13 @@ func (n *Node) ControlPlane() plan.Step {
 	}
 }
 
-func (n *Node) ownServerLacks(ctx context.Context, own *kube.Client) string {
-	running, err := own.ServerVersion(ctx)
-	if err == nil {
-		err = own.Healthy(ctx)
-	}
+// ServerLacks returns "" when the host's own API server is healthy at the wanted release, or at any if that is zero.
+func (n *Node) ServerLacks(ctx context.Context, own *kube.Client, wanted version.Version) string {
+	running, err := own.Health(ctx)
 	switch release := n.Layout.Release(running); {
 	case err != nil:
 		return "this host's API server: " + err.Error()
-	case !n.Target.IsZero() && !n.Target.Agrees(release):
+	case !wanted.IsZero() && !wanted.Agrees(release):
 		return "this host's API server is at " + release.String()
 	}
 	return ""

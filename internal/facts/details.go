@@ -126,10 +126,7 @@ func AskServer(ctx context.Context, cluster *kube.Client, h host.Host, address s
 	}
 	defer client.Close()
 	s := &Server{DeprecatedErr: errors.New("it is not healthy")}
-	if s.Version, s.Err = client.ServerVersion(ctx); s.Err == nil {
-		s.Err = client.Healthy(ctx)
-	}
-	if s.Err == nil && !s.Version.Before(kube.CountsDeprecatedFrom) {
+	if s.Version, s.Err = client.Health(ctx); s.Err == nil && !s.Version.Before(kube.CountsDeprecatedFrom) {
 		s.Deprecated, s.DeprecatedErr = client.DeprecatedRequests(ctx)
 	}
 	return s

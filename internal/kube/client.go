@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
 	"nodelift/internal/version"
@@ -80,8 +81,14 @@ func (c *Client) Server() string { return c.server }
 // Now returns the time by the server's clock, to about a second.
 func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.clockLead.Load())) }
 
-// Healthy returns nil when the API server, and the etcd behind it, say that they are.
-func (c *Client) Healthy(ctx context.Context) error { return c.get(ctx, "/healthz", nil) }
+// Health returns the server's version now, and an error unless it says that it and the etcd behind it are healthy.
+func (c *Client) Health(ctx context.Context) (version.Version, error) {
+	running, err := c.ServerVersion(ctx)
+	if err == nil {
+		err = c.get(ctx, "/healthz", nil)
+	}
+	return running, err
+}
 
 // groupVersion picks v1 of an API group on servers that have it, and v1beta1 before.
 func (c *Client) groupVersion(group string, stableFromMinor int) string {
@@ -150,3 +157,6 @@ func (c *Client) open(ctx context.Context, method, path string, in any) (io.Read
 	}
 	return response.Body, nil
 }
+
+// Close drops the connections that a client no longer uses. The http.Client's own method stops at client-go's wrappers.
+func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }

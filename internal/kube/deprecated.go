@@ -42,6 +42,3 @@ func parseDeprecated(metrics string) (apis []DeprecatedAPI) {
 	}
 	return apis
 }
-
-// Close drops the connections that a client no longer uses.
-func (c *Client) Close() { c.http.CloseIdleConnections() }

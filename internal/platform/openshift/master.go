@@ -113,6 +113,7 @@ func (m *master) prove() plan.Step {
 			if err != nil {
 				return err
 			}
+			defer api.Close()
 			if err := m.checkInstalled(ctx); err != nil {
 				return err
 			}
@@ -127,7 +128,7 @@ func (m *master) prove() plan.Step {
 					state, missing, err = unit.Observe(ctx)
 					process = fmt.Sprint(state.Process)
 				}
-				return process, cmp.Or(missing, m.apiTrouble(ctx, api)), err
+				return process, cmp.Or(missing, m.ServerLacks(ctx, api, m.release)), err
 			}, kube.PodsOnNode(m.Name())))
 		},
 	}
@@ -140,20 +141,6 @@ func (m *master) checkInstalled(ctx context.Context) error {
 		return fmt.Errorf("the master has %s installed, and not %s", machine.Kubelet.Installed, m.release)
 	}
 	return err
-}
-
-func (m *master) apiTrouble(ctx context.Context, api *kube.Client) string {
-	if err := api.Healthy(ctx); err != nil {
-		return err.Error()
-	}
-	kubernetes, err := api.ServerVersion(ctx)
-	if err != nil {
-		return err.Error()
-	}
-	if release := releaseOf(kubernetes); !release.Covers(m.release) {
-		return "its API server reports version " + release.String()
-	}
-	return ""
 }
 
 // controllersPod returns a nil pod while there is none.
