@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -59,7 +60,7 @@ func (c *Client) DeletePod(ctx context.Context, pod *corev1.Pod) error {
 	return err
 }
 
-// Replicas returns how many pods a controller wants: zero if it is gone, nil if its kind does not say.
+// Replicas returns how many pods a controller wants: zero if it is gone, nil if that cannot be told.
 func (c *Client) Replicas(ctx context.Context, apiVersion, kind, namespace, name string) (*int, error) {
 	prefix := "/apis/"
 	if apiVersion == "v1" {
@@ -67,8 +68,12 @@ func (c *Client) Replicas(ctx context.Context, apiVersion, kind, namespace, name
 	}
 	var controller struct{ Spec struct{ Replicas *int } }
 	err := c.get(ctx, prefix+apiVersion+"/namespaces/"+namespace+"/"+strings.ToLower(kind)+"s/"+name, &controller)
-	if HasStatus(err, http.StatusNotFound) {
-		return new(0), nil
+	if refusal, ok := errors.AsType[*StatusError](err); ok && refusal.Status.Code == http.StatusNotFound {
+		// The path is a guess for a custom kind, so only a reply that names the object says that it is gone.
+		if details := refusal.Status.Details; details != nil && details.Name == name {
+			return new(0), nil
+		}
+		return nil, nil
 	}
 	return controller.Spec.Replicas, err
 }
