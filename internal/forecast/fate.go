@@ -5,6 +5,15 @@ import (
 	"slices"
 )
 
+// fate is what becomes of a pod's replacement while the node is closed.
+type fate int
+
+const (
+	placed fate = iota
+	doubtful
+	homeless
+)
+
 // reason is why a replacement may not start.
 type reason int
 

@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -41,10 +40,6 @@ func (f filter) apply(set nodeSet) {
 		set.InPlaceIntersection(f.nodes)
 	}
 }
-
-func (p portNumber) String() string { return fmt.Sprintf("%d/%s", p.number, p.protocol) }
-
-func (r *rule) String() string { return fmt.Sprintf("%q by %s", r.selector, r.topologyKey) }
 
 // pins returns the filters that tie a pod to nodes by what they are, whatever runs on them.
 func (f *Forecaster) pins(p *pod) (filters []filter) {

@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/bits-and-blooms/bitset"
@@ -43,9 +42,9 @@ func indexNodes(s Snapshot) *nodeIndex {
 	for i, node := range s.Nodes {
 		at := uint(i)
 		x.position[node.Name] = at
-		unfit := x.byConditions && suffers(node, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable, "OutOfDisk")
+		unfit := x.byConditions && kube.HasCondition(node, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable, "OutOfDisk")
 		x.open.SetTo(at, kube.NodeReady(node) && !node.Spec.Unschedulable && !unfit)
-		x.shortOfMemory.SetTo(at, x.byConditions && suffers(node, corev1.NodeMemoryPressure))
+		x.shortOfMemory.SetTo(at, x.byConditions && kube.HasCondition(node, corev1.NodeMemoryPressure))
 		var taints strings.Builder
 		for _, taint := range node.Spec.Taints {
 			taints.WriteString(taint.ToString() + " ")
@@ -53,10 +52,6 @@ func indexNodes(s Snapshot) *nodeIndex {
 		x.byTaints[taints.String()] = append(x.byTaints[taints.String()], at)
 	}
 	return x
-}
-
-func suffers(node *corev1.Node, conditions ...corev1.NodeConditionType) bool {
-	return slices.ContainsFunc(conditions, func(c corev1.NodeConditionType) bool { return kube.Condition(node, c).Status == corev1.ConditionTrue })
 }
 
 func (x *nodeIndex) none() nodeSet { return bitset.New(uint(len(x.all))) }

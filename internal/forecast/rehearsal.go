@@ -27,15 +27,6 @@ type rehearsal struct {
 	steps  int
 }
 
-// fate is what becomes of a pod's replacement while the node is closed.
-type fate int
-
-const (
-	placed fate = iota
-	doubtful
-	homeless
-)
-
 // mover is a pod that needs a new node.
 type mover struct {
 	*pod

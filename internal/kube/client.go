@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
@@ -160,3 +161,14 @@ func (c *Client) open(ctx context.Context, method, path string, in any) (io.Read
 
 // Close drops the connections that a client no longer uses. The http.Client's own method stops at client-go's wrappers.
 func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }
+
+type list[T any] struct {
+	Metadata metav1.ListMeta `json:"metadata"`
+	Items    []*T            `json:"items"`
+}
+
+func listAll[T any](ctx context.Context, c *Client, path string) ([]*T, error) {
+	var listed list[T]
+	err := c.get(ctx, path, &listed)
+	return listed.Items, err
+}

@@ -99,7 +99,7 @@ func under[P any](topic Topic) func(P) []Topic {
 
 func nodeTopics(node *corev1.Node) []Topic {
 	topics := []Topic{AllNodes, NodeNamed(node.Name)}
-	if Condition(node, corev1.NodeMemoryPressure).Status == corev1.ConditionTrue {
+	if HasCondition(node, corev1.NodeMemoryPressure) {
 		topics = append(topics, NodesUnderPressure)
 	}
 	return topics

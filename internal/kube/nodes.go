@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,7 +65,19 @@ func Condition(node *corev1.Node, kind corev1.NodeConditionType) corev1.NodeCond
 	return corev1.NodeCondition{}
 }
 
+// HasCondition reports whether the Node says that any of the conditions is true.
+func HasCondition(node *corev1.Node, kinds ...corev1.NodeConditionType) bool {
+	return slices.ContainsFunc(kinds, func(kind corev1.NodeConditionType) bool { return Condition(node, kind).Status == corev1.ConditionTrue })
+}
+
 // NodeReady reports what the Node says, which may be stale.
-func NodeReady(node *corev1.Node) bool {
-	return Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue
+func NodeReady(node *corev1.Node) bool { return HasCondition(node, corev1.NodeReady) }
+
+// EnsureCordon cordons or uncordons a Node, unless it is so already.
+func (c *Client) EnsureCordon(ctx context.Context, name string, cordoned bool) error {
+	node, err := c.Node(ctx, name)
+	if err != nil || node.Spec.Unschedulable == cordoned {
+		return err
+	}
+	return c.SetCordon(ctx, node, cordoned, nil)
 }

@@ -27,17 +27,6 @@ const (
 	rewatchPause = 50 * time.Millisecond
 )
 
-type list[T any] struct {
-	Metadata metav1.ListMeta `json:"metadata"`
-	Items    []*T            `json:"items"`
-}
-
-func listAll[T any](ctx context.Context, c *Client, path string) ([]*T, error) {
-	var listed list[T]
-	err := c.get(ctx, path, &listed)
-	return listed.Items, err
-}
-
 type object[T any] interface {
 	*T
 	metav1.Object

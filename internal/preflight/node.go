@@ -87,7 +87,7 @@ func troubles(node *corev1.Node) (states []string) {
 		states = append(states, "cordoned")
 	}
 	for _, kind := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
-		if kube.Condition(node, kind).Status == corev1.ConditionTrue {
+		if kube.HasCondition(node, kind) {
 			states = append(states, string(kind))
 		}
 	}

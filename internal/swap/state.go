@@ -20,7 +20,6 @@ const (
 // Device is active swap.
 type Device struct {
 	Path       string
-	Partition  bool
 	Size, Used int64 // bytes
 }
 
@@ -71,7 +70,7 @@ func Parse(answers host.Answers) State {
 	for line := range strings.Lines(answers["swaps"].Text) {
 		// The kubelet counts every line but the header, so a line that is cut short counts too.
 		if fields := append(strings.Fields(line), "", "", "", ""); fields[0] != "" && fields[0] != "Filename" {
-			state.Active = append(state.Active, Device{Path: fields[0], Partition: fields[1] == "partition", Size: kibibytes(fields[2]), Used: kibibytes(fields[3])})
+			state.Active = append(state.Active, Device{Path: fields[0], Size: kibibytes(fields[2]), Used: kibibytes(fields[3])})
 		}
 	}
 	for line := range strings.Lines(answers["meminfo"].Text) {
