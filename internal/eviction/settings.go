@@ -1,5 +1,5 @@
-// Package eviction judges and corrects a kubelet's eviction thresholds and resource reservations, and reports
-// the pressure that a node is or was under. It touches neither hosts nor the API.
+// Package eviction judges and corrects a kubelet's eviction thresholds and resource reservations.
+// It touches neither hosts nor the API.
 package eviction
 
 import (

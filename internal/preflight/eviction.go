@@ -7,6 +7,7 @@ import (
 	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
+	"nodelift/internal/pressure"
 	"nodelift/internal/words"
 	"nodelift/internal/yamlmap"
 )
@@ -115,5 +116,5 @@ func withUse(memory *finding.Memory, m *facts.Machine) *finding.Memory {
 }
 
 func checkPressure(in *Input, h *facts.Host) []finding.Finding {
-	return eviction.Pressure(h.Node, in.API.PodsOn[h.Node.Name], in.API.Events[h.Node.Name], in.API.Taken)
+	return pressure.Judge(h.Node, in.API.PodsOn[h.Node.Name], in.API.Events[h.Node.Name], in.API.Taken)
 }

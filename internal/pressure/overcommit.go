@@ -1,9 +1,11 @@
-package eviction
+package pressure
 
 import (
+	"cmp"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	resources "k8s.io/component-helpers/resource"
 
 	"nodelift/internal/kube"
 	"nodelift/internal/words"
@@ -15,7 +17,7 @@ const (
 	// Every node runs a few best-effort agents.
 	fewBestEffortPods = 10
 	// The scheduler assumes this much, when it ranks nodes, for a container that requests nothing.
-	assumedUse = 200 * mebibyte
+	assumedUse = 200 << 20
 )
 
 var qosClasses = []corev1.PodQOSClass{corev1.PodQOSGuaranteed, corev1.PodQOSBurstable, corev1.PodQOSBestEffort}
@@ -26,40 +28,17 @@ type demand struct {
 	requests, limits int64
 }
 
-func (d demand) with(pod *corev1.Pod) demand {
-	requests := memoryOf(pod, func(r corev1.ResourceRequirements) corev1.ResourceList { return r.Requests })
-	limits := memoryOf(pod, func(r corev1.ResourceRequirements) corev1.ResourceList { return r.Limits })
-	if limits == 0 {
-		d.unlimited++
+func demandOf(pod *corev1.Pod) demand {
+	requests, limits := resources.PodRequests(pod, resources.PodResourcesOptions{}), resources.PodLimits(pod, resources.PodResourcesOptions{})
+	d := demand{pods: 1, requests: requests.Memory().Value(), limits: limits.Memory().Value()}
+	if d.limits == 0 {
+		d.unlimited = 1
 	}
-	return demand{d.pods + 1, d.unlimited, d.requests + requests, d.limits + limits}
+	return d
 }
 
-// memoryOf counts as the scheduler does: sidecars run beside the containers, other init containers before them.
-func memoryOf(pod *corev1.Pod, side func(corev1.ResourceRequirements) corev1.ResourceList) int64 {
-	bytes := func(r corev1.ResourceRequirements) int64 {
-		amounts := side(r)
-		return amounts.Memory().Value()
-	}
-	var running, starting int64
-	for _, container := range pod.Spec.InitContainers {
-		if policy := container.RestartPolicy; policy != nil && *policy == corev1.ContainerRestartPolicyAlways {
-			running += bytes(container.Resources)
-		} else {
-			starting = max(starting, running+bytes(container.Resources))
-		}
-	}
-	for _, container := range pod.Spec.Containers {
-		running += bytes(container.Resources)
-	}
-	total := max(running, starting)
-	if whole := pod.Spec.Resources; whole != nil && bytes(*whole) > 0 {
-		total = bytes(*whole)
-	}
-	if total == 0 {
-		return 0
-	}
-	return total + pod.Spec.Overhead.Memory().Value()
+func (d demand) plus(other demand) demand {
+	return demand{d.pods + other.pods, d.unlimited + other.unlimited, d.requests + other.requests, d.limits + other.limits}
 }
 
 // load is what a node's pods ask of its memory.
@@ -72,23 +51,18 @@ type load struct {
 func loadOf(node *corev1.Node, pods []*corev1.Pod) load {
 	l := load{allocatable: node.Status.Allocatable.Memory().Value(), byClass: map[corev1.PodQOSClass]demand{}}
 	for _, pod := range pods {
-		if !kube.PodFinished(pod) {
-			class := classOf(pod)
-			l.total, l.byClass[class] = l.total.with(pod), l.byClass[class].with(pod)
+		if kube.PodFinished(pod) {
+			continue
 		}
+		// A pod whose class has not been reported yet goes by its memory alone.
+		d, likely := demandOf(pod), corev1.PodQOSBurstable
+		if d.requests+d.limits == 0 {
+			likely = corev1.PodQOSBestEffort
+		}
+		class := cmp.Or(pod.Status.QOSClass, likely)
+		l.total, l.byClass[class] = l.total.plus(d), l.byClass[class].plus(d)
 	}
 	return l
-}
-
-// classOf goes by memory alone for a pod whose class has not been reported yet.
-func classOf(pod *corev1.Pod) corev1.PodQOSClass {
-	switch d := (demand{}).with(pod); {
-	case pod.Status.QOSClass != "":
-		return pod.Status.QOSClass
-	case d.requests+d.limits == 0:
-		return corev1.PodQOSBestEffort
-	}
-	return corev1.PodQOSBurstable
 }
 
 func (l load) overcommit() (reasons []string) {

@@ -1,4 +1,4 @@
-package eviction
+package pressure
 
 import (
 	"slices"
@@ -88,7 +88,9 @@ func TestPressure(t *testing.T) {
 		"best-effort with room":  {steady, podsOf(30, "", "0", "0"), nil, calm},
 		"agents on a full node":  {steady, slices.Concat(podsOf(5, "", "0", "0"), podsOf(16, "", "1Gi", "1Gi")), nil, calm},
 	} {
-		t.Run(name, func(t *testing.T) { same(t, []string{c.want}, verdicts(Pressure(c.node, c.pods, c.events, noon))) })
+		if got := Judge(c.node, c.pods, c.events, noon); len(got) != 1 || string(got[0].Severity)+": "+got[0].Summary != c.want {
+			t.Errorf("%s: got %v, want %s", name, got, c.want)
+		}
 	}
 }
 
@@ -102,7 +104,7 @@ the kubelet evicted 1 pod: shop/web
 allocatable memory 16 GiB: 50% requested, limits 25%
 Guaranteed: 2 pods, requests 4.0 GiB, limits 4.0 GiB
 Burstable: 1 pod, requests 4.0 GiB, limits 0 B, 1 without a limit
-BestEffort: 3 pods`, Pressure(nodeWith("False", 2*time.Minute, week, week), pods, events, noon)[0].Evidence)
+BestEffort: 3 pods`, Judge(nodeWith("False", 2*time.Minute, week, week), pods, events, noon)[0].Evidence)
 }
 
 func TestInitContainersCountOnlyWhileTheyRun(t *testing.T) {
@@ -113,7 +115,14 @@ func TestInitContainersCountOnlyWhileTheyRun(t *testing.T) {
 		Containers:     []corev1.Container{container("10", "0"), container("20", "0")},
 		Overhead:       corev1.ResourceList{"memory": resource.MustParse("1k")},
 	}}
-	same(t, int64(1101), demand{}.with(pod).requests)
+	same(t, int64(1101), demandOf(pod).requests)
 	pod.Spec.InitContainers = pod.Spec.InitContainers[:1]
-	same(t, int64(1031), demand{}.with(pod).requests)
+	same(t, int64(1031), demandOf(pod).requests)
+}
+
+func same[T comparable](t *testing.T, want, got T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }

@@ -1,4 +1,5 @@
-package eviction
+// Package pressure reports the pressure that a node is or was under, and overcommitted memory.
+package pressure
 
 import (
 	"cmp"
@@ -31,9 +32,9 @@ var pressureEvents = []string{
 	"NodeHasInsufficientMemory", "NodeHasDiskPressure", "NodeHasInsufficientPID", "EvictionThresholdMet", "SystemOOM",
 }
 
-// Pressure reports pressure now, pressure that came and went, and overcommitted memory, or else one ok finding.
+// Judge reports pressure now, pressure that came and went, and overcommitted memory, or else one ok finding.
 // The events are those that involve the Node. It never returns a blocker.
-func Pressure(node *corev1.Node, pods []*corev1.Pod, events []corev1.Event, now time.Time) []finding.Finding {
+func Judge(node *corev1.Node, pods []*corev1.Pod, events []corev1.Event, now time.Time) []finding.Finding {
 	var findings []finding.Finding
 	warn := func(summary, remedy string, evidence ...string) {
 		findings = append(findings, finding.Finding{Severity: finding.Warning, Summary: summary, Evidence: strings.Join(evidence, "\n"), Remedy: remedy})
