@@ -8,7 +8,6 @@ import (
 
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
-	"nodelift/internal/words"
 )
 
 const (
@@ -81,26 +80,3 @@ func inUse(certificates []facts.Certificate) []facts.Certificate {
 }
 
 func date(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 MST") }
-
-func checkClock(in *Input, h *facts.Host) []finding.Finding {
-	const tolerance, serverMargin, widestMargin = 5 * time.Second, time.Second, 30 * time.Second
-	clock := h.Details.Clock
-	switch {
-	case h.Details.Err != nil:
-		return One(CouldNotLook("the clock cannot be read").WithEvidence(h.Details.Err.Error()))
-	case clock == nil:
-		return One(CouldNotLook("date did not print the time"))
-	}
-	lead, margin, direction := clock.Lead-in.API.ClockLead, clock.Margin+serverMargin, "ahead of"
-	if lead < 0 {
-		direction = "behind"
-	}
-	evidence := fmt.Sprintf("It is %s %s the API server's, give or take %s.", words.Duration(lead.Abs()), direction, words.Duration(margin))
-	switch {
-	case lead.Abs()-margin > tolerance:
-		return One(Warning("the clock is off").WithEvidence(evidence).WithRemedy("Start chronyd or systemd-timesyncd. If every host is off alike, do that on the control plane."))
-	case margin > widestMargin:
-		return One(CouldNotLook("the host answered too slowly for its clock to be compared").WithEvidence(evidence))
-	}
-	return One(OK("the clock agrees with the API server's").WithEvidence(evidence))
-}

@@ -5,7 +5,6 @@ import (
 
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
-	"nodelift/internal/host"
 	"nodelift/internal/words"
 )
 
@@ -35,29 +34,4 @@ func checkAPI(in *Input) []finding.Finding {
 	}
 	return One(Blocker("the Kubernetes API cannot be used").WithEvidence(in.APIErr.Error()).
 		WithRemedy("nodelift reads " + in.Layout.AdminKubeconfig + " from a control-plane host and tunnels to the API through SSH. Where that cannot work, pass --kubeconfig."))
-}
-
-func checkPath(in *Input) []finding.Finding {
-	if in.APIErr != nil {
-		return One(Unchecked(noAPI))
-	}
-	for _, h := range in.Hosts {
-		switch operation, target, _ := h.Unfinished(); {
-		case operation == Rollback:
-			return One(Blocker("the rollback of %s has not finished", h.Name).WithRemedy("Finish it first: nodelift rollback " + host.Quote(h.Name)))
-		case !target.IsZero() && (target != in.Target || in.Operation != Upgrade):
-			return One(Blocker("an earlier upgrade to %s has not finished on %s", target, h.Name).
-				WithRemedy("Finish it first: nodelift upgrade --to " + target.String()))
-		}
-	}
-	if in.impossible != nil {
-		return One(*in.impossible)
-	}
-	if in.Operation == Roll {
-		return One(OK("the version does not change"))
-	}
-	if in.Operation == Fix {
-		return One(OK("the version does not change; remedies are for %s", in.Target.Minor()))
-	}
-	return in.Rules.Path(in)
 }

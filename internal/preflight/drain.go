@@ -46,7 +46,12 @@ func checkCapacity(in *Input, h *facts.Host) []finding.Finding {
 	return in.forecast(h).CapacityFindings()
 }
 
-// flagsForAllLosses covers the whole run, so that one set of flags is enough.
-func (in *Input) flagsForAllLosses() string {
-	return drain.Flags(in.RefusedLosses())
+// RefusedLosses returns what the run's drains would destroy without consent.
+func (in *Input) RefusedLosses() (refused []drain.Loss) {
+	for _, h := range in.Hosts {
+		if in.drains(h) {
+			refused = append(refused, in.Consent.Refused(drain.Losses(in.Leaving(h), h.Machine.EmptyVolumes))...)
+		}
+	}
+	return refused
 }

@@ -1,13 +1,11 @@
 package preflight
 
 import (
-	"slices"
 	"time"
 
 	"nodelift/internal/drain"
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
-	"nodelift/internal/playbook"
 	"nodelift/internal/version"
 )
 
@@ -18,9 +16,6 @@ const (
 	Fix      = "fix"
 	Rollback = "rollback"
 )
-
-// Fixable lists the checks whose remedies the fix operation can apply.
-var Fixable = []string{SwapCheck, SchedulerCheck, EvictionCheck}
 
 // Choices are the operator's, as far as they bear on findings and plans.
 type Choices struct {
@@ -58,74 +53,6 @@ type Input struct {
 	impossible *finding.Finding
 }
 
-// Rules is what the common checks need to know from a platform. Hosts passed to it have a Machine and a Node.
-type Rules interface {
-	// Route turns the operator's request, which may be empty, into one version a hop, each as exact as the facts allow.
-	Route(in *Input) []version.Version
-	// Impossible returns the blocker for a target that cannot be reached from where the cluster stands, or nil.
-	Impossible(in *Input) *finding.Finding
-	// Path judges the way to a target that can.
-	Path(in *Input) []finding.Finding
-	// PlaybookNeed returns nil if the run delegates nothing.
-	PlaybookNeed(in *Input) *playbook.Need
-
-	// Behind reports whether the host has yet to reach the target.
-	Behind(in *Input, h *facts.Host) bool
-	// Procedure is a blocker for a kind of host that cannot be handled. Otherwise its summary,
-	// if it has one, says how the host is upgraded, and its evidence why.
-	Procedure(in *Input, h *facts.Host) finding.Finding
-	// Drains reports whether the host's upgrade takes its pods away.
-	Drains(in *Input, h *facts.Host) bool
-	// PassedThrough returns the releases that the host runs on its way to the target.
-	PassedThrough(in *Input, h *facts.Host) []version.Version
-	// SwapMustGo says whether swap has to be off, and why or why not.
-	SwapMustGo(in *Input, h *facts.Host) (must bool, why string)
-	// FromPackages reports whether the host's repositories are worth asking.
-	FromPackages(h *facts.Host) bool
-	// PackageNames lists what the host needs at the target version.
-	PackageNames(in *Input, h *facts.Host) []string
-	// PackageRemedy says how to make a release's packages available.
-	PackageRemedy(release version.Version, h *facts.Host) string
-	// DiskNeed returns the bytes that must be free under a path.
-	DiskNeed(h *facts.Host, path string) int64
-	// EvictionSources returns the settings in force, and then any that will replace them.
-	EvictionSources(in *Input, h *facts.Host) []EvictionSource
-
-	// Images lists the platform's own images that the host runs at the target, which is exact.
-	Images(in *Input, h *facts.Host) []string
-	Limits(in *Input) Limits
-	// PlaybookCertificateLife, unless zero, is how long the vendor's playbook wants the host's certificates to last.
-	PlaybookCertificateLife(in *Input, h *facts.Host) time.Duration
-
-	// These are the checks that are the platform's own.
-	Requirements(in *Input, h *facts.Host) []finding.Finding
-	NodeConfig(in *Input, h *facts.Host) []finding.Finding
-	SchedulerPolicy(in *Input, h *facts.Host) []finding.Finding
-}
-
-// Limits are a platform's figures for this run's target.
-type Limits struct {
-	// KubeletLag is how many minors a kubelet may be behind the API servers.
-	KubeletLag int
-	// Etcd, if set, is the patch that members of its minor should have before the target's etcd replaces them.
-	Etcd version.Version
-	// Renewal says how to renew certificates.
-	Renewal string
-}
-
-// Aim sets the target, and the versions that follow it.
-func (in *Input) Aim(route []version.Version) {
-	if in.Target, in.Later = route[0], route[1:]; in.API != nil {
-		in.impossible = in.Rules.Impossible(in)
-	}
-}
-
-// Route returns the target and the versions that follow it.
-func (in *Input) Route() []version.Version { return append([]version.Version{in.Target}, in.Later...) }
-
-// Final returns the version at which the whole run ends. What that one refuses is found before the first hop.
-func (in *Input) Final() version.Version { return in.Route()[len(in.Later)] }
-
 // HasWork reports whether the run has a job for the host.
 func (in *Input) HasWork(h *facts.Host) bool {
 	if !h.Selected || !h.Roles.IsNode() || h.Machine == nil || h.Node == nil || in.impossible != nil {
@@ -142,9 +69,4 @@ func (in *Input) HasWork(h *facts.Host) bool {
 		return (swapGoes && !h.Machine.Swap.Off()) || in.EvictionRemedy(h) != nil
 	}
 	return true
-}
-
-// Fixes reports whether the run applies that check's remedy and nothing more.
-func (in *Input) Fixes(check string) bool {
-	return in.Operation == Fix && slices.Contains(in.Fixing, check)
 }

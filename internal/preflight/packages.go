@@ -28,13 +28,6 @@ func (in *Input) Packages(h *facts.Host) (wanted []packages.Package, missing []s
 	return wanted, missing
 }
 
-// AimedAt returns a copy with that one target.
-func (in *Input) AimedAt(target version.Version) *Input {
-	other := *in
-	other.Target, other.Later = target, nil
-	return &other
-}
-
 func awaitsOffers(in *Input, h *facts.Host) bool {
 	return h.Offers == nil && h.OffersErr == nil && in.installs(h) && in.Rules.FromPackages(h)
 }

@@ -4,6 +4,7 @@ package preflight
 import (
 	"slices"
 
+	"nodelift/internal/drain"
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
 )
@@ -59,7 +60,7 @@ func (in *Input) runHostCheck(check Check, h *facts.Host) (findings []finding.Fi
 
 // All runs every check on complete facts: the cluster's first, then each selected host's.
 func All(in *Input) []finding.Finding {
-	in.consentFlags = in.flagsForAllLosses()
+	in.consentFlags = drain.Flags(in.RefusedLosses()) // of the whole run, so that one set of flags is enough
 	var findings []finding.Finding
 	for _, check := range clusterChecks {
 		findings = append(findings, in.label(check.ID, "", check.onCluster(in))...)

@@ -20,10 +20,7 @@ func checkSSH(_ *Input, h *facts.Host) []finding.Finding {
 	for _, warning := range h.Warnings {
 		findings = append(findings, Warning("%s", warning).WithEvidence("connected as "+h.Endpoint))
 	}
-	if len(findings) == 0 {
-		return One(OK("reachable").WithEvidence("connected as " + h.Endpoint))
-	}
-	return findings
+	return orElse(findings, OK("reachable").WithEvidence("connected as "+h.Endpoint))
 }
 
 // failure is the blocker for an error, with the connection layer's own evidence and remedy if it has them.

@@ -3,11 +3,17 @@ package preflight
 import (
 	"slices"
 
-	"nodelift/internal/drain"
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
-	"nodelift/internal/version"
 )
+
+// Fixable lists the checks whose remedies the fix operation can apply.
+var Fixable = []string{SwapCheck, SchedulerCheck, EvictionCheck}
+
+// Fixes reports whether the run applies that check's remedy and nothing more.
+func (in *Input) Fixes(check string) bool {
+	return in.Operation == Fix && slices.Contains(in.Fixing, check)
+}
 
 // MarkFixable marks the findings of each check and host for which a fix has work. It finds those by checking as the fix would.
 // The eviction check marks its own.
@@ -28,33 +34,4 @@ func MarkFixable(in *Input, findings []finding.Finding) {
 			})
 		}
 	}
-}
-
-// RefusedLosses returns what the run's drains would destroy without consent.
-func (in *Input) RefusedLosses() (refused []drain.Loss) {
-	for _, h := range in.Hosts {
-		if in.drains(h) {
-			refused = append(refused, in.Consent.Refused(drain.Losses(in.Leaving(h), h.Machine.EmptyVolumes))...)
-		}
-	}
-	return refused
-}
-
-// Reachable lists the releases that the platform's rules allow as targets, and that some host has yet to reach.
-func (in *Input) Reachable() (releases []version.Version) {
-	// kubeadm sets no upper bound of its own.
-	const mostMinors = 3
-	if in.API == nil || in.Oldest().IsZero() {
-		return nil
-	}
-	release := in.Oldest().Minor()
-	for range mostMinors {
-		release = release.NextMinor()
-		trial := *in
-		trial.Requested = release
-		if trial.Aim(in.Rules.Route(&trial)); trial.impossible == nil {
-			releases = append(releases, release)
-		}
-	}
-	return releases
 }
