@@ -3,7 +3,6 @@ package openshift
 import (
 	"context"
 	"fmt"
-	"path"
 	"regexp"
 	"strings"
 
@@ -31,8 +30,6 @@ eval "exec /usr/bin/hyperkube kubelet --v=${DEBUG_LOGLEVEL:-2} $kubelet_flags"
 
 // staleNetworkState makes a booting node wait for its network pods, which write these files again.
 const staleNetworkState = "r /etc/cni/net.d/80-openshift-network.conf\nr /etc/origin/openvswitch/conf.db\n"
-
-func (p *Platform) unitPath() string { return "/etc/systemd/system/" + p.unit() + ".service" }
 
 // bootstrapped reports whether the conversion has run to its end: the launcher is written last.
 func bootstrapped(m *facts.Machine) bool {
@@ -137,10 +134,7 @@ func keepCredentials(ctx context.Context, n *actions.Node, source string) error 
 		return fmt.Errorf("%s: %w", source, err)
 	}
 	config, _ := yamlmap.Parse(current, configKind)
-	credentials := config.Text("masterKubeConfig")
-	if !path.IsAbs(credentials) {
-		credentials = path.Join(nodeDir, credentials)
-	}
+	credentials := resolve(nodeDir, config.Text("masterKubeConfig"))
 	kubeconfig, err := n.Host.Output(ctx, host.Cat(bootstrapKubeconfig)+" 2>/dev/null || "+host.Cat(credentials))
 	if err != nil {
 		return err

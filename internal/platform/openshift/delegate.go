@@ -16,7 +16,6 @@ import (
 	"nodelift/internal/preflight"
 	"nodelift/internal/version"
 	"nodelift/internal/wait"
-	"nodelift/inventory"
 )
 
 // foreignSettings are the inventory switches that call for a procedure other than nodelift's own.
@@ -27,13 +26,6 @@ var foreignSettings = []string{
 
 var nodeHooks = []string{
 	"openshift_node_upgrade_pre_drain_hook", "openshift_node_upgrade_pre_hook", "openshift_node_upgrade_hook", "openshift_node_upgrade_post_hook",
-}
-
-// switched reports whether a variable is set to the given truth value.
-func switched(h *inventory.Host, name string, to bool) (inventory.Value, bool) {
-	value, _ := h.Var(name)
-	truth, err := value.Bool()
-	return value, value.Defined() && err == nil && truth == to
 }
 
 // whyDelegated says why the vendor's playbook upgrades a worker, or returns "" for one that nodelift upgrades itself.
@@ -52,7 +44,7 @@ func (p *Platform) whyDelegated(in *preflight.Input, h *facts.Host) string {
 		}
 	}
 	m := h.Machine
-	switch docker, oldest := version.Of(m.Installed["docker"]), version.Of(hopTo(in.Target).oldestDocker); {
+	switch docker, oldest, tooOld := dockerFor(in.Target, m); {
 	case in.DelegateWorkers:
 		return "--delegate-workers is set."
 	case m.Answers["atomic"].OK:
@@ -61,7 +53,7 @@ func (p *Platform) whyDelegated(in *preflight.Input, h *facts.Host) string {
 		return "It runs its node service in a container."
 	case h.InGroup("glusterfs") || h.InGroup("glusterfs_registry"):
 		return "It serves GlusterFS, whose healing the playbook waits for."
-	case !docker.IsZero() && docker.Before(oldest):
+	case tooOld:
 		return fmt.Sprintf("Its docker %s has to be upgraded to %s.", docker, oldest)
 	}
 	return ""
@@ -137,4 +129,8 @@ func (p *Platform) delegate(in *preflight.Input, n *actions.Node) []plan.Step {
 			return n.RunPlaybook(ctx, report, playbookStep, play)
 		},
 	}), again}
+}
+
+func (p *Platform) byPlaybook(in *preflight.Input, h *facts.Host) bool {
+	return in.Operation == preflight.Upgrade && in.HasWork(h) && ((h.Roles.ControlPlane && needsPlaybook(in)) || p.delegates(in, h))
 }

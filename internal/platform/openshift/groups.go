@@ -11,15 +11,15 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"nodelift/internal/eviction"
 	"nodelift/internal/facts"
 	"nodelift/internal/finding"
+	"nodelift/internal/kube"
 	"nodelift/internal/preflight"
 	"nodelift/internal/yamlmap"
 )
 
-// groupName is what a ConfigMap may be called. It also keeps the name harmless in a file that a shell reads.
-var groupName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`)
+// dnsName is what a ConfigMap or a domain may be called. It also keeps the name harmless in a file that a shell reads.
+var dnsName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`)
 
 // stockGroup matches the groups that exist when the inventory defines none.
 var stockGroup = regexp.MustCompile(`^node-config-(master|infra|compute|master-infra|all-in-one)(-crio)?$`)
@@ -104,7 +104,7 @@ func judgeGroup(in *preflight.Input, h *facts.Host) finding.Finding {
 	if err != nil {
 		return preflight.Blocker("%v", err)
 	}
-	if !groupName.MatchString(group.name) {
+	if !dnsName.MatchString(group.name) {
 		return preflight.Blocker("the host has no usable openshift_node_group_name").
 			WithRemedy("From 3.10 a node gets its configuration from its group. Set the variable, for instance to node-config-compute.")
 	}
@@ -159,28 +159,6 @@ func describeEdits(edits []groupEdit) string {
 	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", ",\n")
 }
 
-func (p *Platform) EvictionSources(in *preflight.Input, h *facts.Host) []preflight.EvictionSource {
-	path, content := currentConfig(h.Machine)
-	group, _ := groupOf(h)
-	own := preflight.EvictionSource{
-		Name: path, Settings: h.Machine.Kubelet.Eviction, Content: content, Kind: configKind, Write: eviction.Settings.WriteArguments,
-		ByHand: func(eviction.Settings) string { return "" },
-	}
-	if bootstrapped(h.Machine) {
-		own.ByHand = groupAdvice(group.name, own.Settings)
-	}
-	sources := []preflight.EvictionSource{own}
-	if settings, err := groupSettings(in, h, group.name); err == nil && bootstraps(in.Target) {
-		if coming := eviction.FromArguments(settings); coming.GroupEdits(own.Settings) != "" {
-			sources = append(sources, preflight.EvictionSource{Name: "the node group " + group.name, Settings: coming, ByHand: groupAdvice(group.name, coming)})
-		}
-	}
-	return sources
-}
-
-func groupAdvice(name string, settings eviction.Settings) func(eviction.Settings) string {
-	return func(corrected eviction.Settings) string {
-		return fmt.Sprintf("nodelift does not change a node group, as that restarts all its kubelets undrained. The edits for %s in openshift_node_groups:\n%s",
-			cmp.Or(name, "the host's group"), corrected.GroupEdits(settings))
-	}
+func groupConfigMap(group string) kube.ConfigMapKey {
+	return kube.ConfigMapKey{Namespace: groupNamespace, Name: group}
 }

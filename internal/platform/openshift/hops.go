@@ -74,3 +74,11 @@ func releaseOf(kubernetes version.Version) version.Version {
 	}
 	return version.New(3, kubernetes.MinorNumber())
 }
+
+func join(versions []version.Version, separator string) string {
+	texts := make([]string, len(versions))
+	for i, v := range versions {
+		texts[i] = v.String()
+	}
+	return strings.Join(texts, separator)
+}

@@ -3,7 +3,6 @@ package openshift
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"nodelift/actions"
 	"nodelift/internal/event"
@@ -29,31 +28,6 @@ ExecStopPost=-/usr/bin/rm -f /etc/dnsmasq.d/node-dnsmasq.conf
 ExecStopPost=`+dnsmasqRoute)
 }
 
-// unitFile takes further units to want and to follow, each after a space.
-func (p *Platform) unitFile(wants, after, commands string) string {
-	return fmt.Sprintf(`[Unit]
-Description=OpenShift node
-Wants=docker.service dnsmasq.service%s
-After=docker.service dnsmasq.service chronyd.service ntpd.service%s
-
-[Service]
-Type=notify
-SyslogIdentifier=%s
-EnvironmentFile=%s
-WorkingDirectory=/var/lib/origin/
-%s
-Restart=always
-RestartSec=5s
-TimeoutStartSec=300
-LimitNOFILE=65536
-LimitCORE=infinity
-OOMScoreAdjust=-999
-
-[Install]
-WantedBy=multi-user.target
-`, wants, after, p.unit(), p.sysconfig(), commands)
-}
-
 // withNodeDNS makes the node answer for the cluster's names, as it does from 3.6 on. A file that does so stays as it is.
 func withNodeDNS(old string) (string, error) {
 	config, err := yamlmap.Parse(old, configKind)
@@ -69,7 +43,7 @@ func withNodeDNS(old string) (string, error) {
 func (p *Platform) configureHostNode(n *actions.Node) plan.Step {
 	answers := n.Facts.Machine.Answers
 	domain := currentSettings(n.Facts.Machine).Text("dnsDomain")
-	if !groupName.MatchString(domain) {
+	if !dnsName.MatchString(domain) {
 		domain = "cluster.local"
 	}
 	unit := p.hostUnit(domain)

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"nodelift/actions"
-	"nodelift/internal/etcd"
 	"nodelift/internal/event"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
@@ -20,45 +17,7 @@ import (
 	"nodelift/internal/plan"
 	"nodelift/internal/version"
 	"nodelift/internal/wait"
-	"nodelift/internal/yamlmap"
 )
-
-const (
-	masterDir        = "/etc/origin/master"
-	masterConfigPath = masterDir + "/master-config.yaml"
-)
-
-func masterSettings(m *facts.Machine) yamlmap.Map {
-	settings, _ := yamlmap.Parse(m.Answers["master-config"].Text, "MasterConfig")
-	return settings
-}
-
-func inMasterDir(file string) string {
-	if path.IsAbs(file) {
-		return file
-	}
-	return path.Join(masterDir, file)
-}
-
-// etcdAccess is the master's own way to etcd, wherever that runs.
-func etcdAccess(m *facts.Machine) etcd.Files {
-	settings := masterSettings(m)
-	return etcd.Files{
-		URLs: settings.Texts("etcdClientInfo.urls"),
-		CA:   inMasterDir(settings.Text("etcdClientInfo.ca")),
-		Cert: inMasterDir(settings.Text("etcdClientInfo.certFile")),
-		Key:  inMasterDir(settings.Text("etcdClientInfo.keyFile")),
-	}
-}
-
-// ownAPIAddress is where the master's API server listens, seen from the master.
-func ownAPIAddress(m *facts.Machine) string {
-	address, port, _ := net.SplitHostPort(masterSettings(m).Text("servingInfo.bindAddress"))
-	if ip := net.ParseIP(address); ip == nil || ip.IsUnspecified() {
-		address = "127.0.0.1"
-	}
-	return net.JoinHostPort(address, cmp.Or(port, "8443"))
-}
 
 // master makes the steps that restart and prove one master's controllers, which hold the scheduler.
 // They are a systemd unit up to 3.9, and a static pod from 3.10.

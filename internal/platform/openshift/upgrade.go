@@ -3,10 +3,10 @@ package openshift
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"nodelift/actions"
 	"nodelift/internal/event"
+	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/kube"
 	"nodelift/internal/plan"
@@ -14,7 +14,6 @@ import (
 	"nodelift/internal/preflight"
 	"nodelift/internal/version"
 	"nodelift/internal/wait"
-	"nodelift/internal/yamlmap"
 )
 
 // Upgrade has nothing for a master, whose own job only switches its swap off: see Cluster.
@@ -104,28 +103,7 @@ func prepareFor311(n *actions.Node) plan.Step {
 		"rm -f "+volumesDir+"/cpu_manager_state\n"+relabel(n.Target))
 }
 
-// pullImages only saves time, so an image that cannot be had is a note: the kubelet may have credentials that docker lacks.
-func (p *Platform) pullImages(n *actions.Node, group nodeGroup) plan.Step {
-	return plan.Step{
-		Step:       event.Step{ID: "images", What: "Pull the node and pod images", Why: "The node's own pods then start without a download, while it is out of service."},
-		Cancelable: true,
-		Early:      true,
-		Do: func(ctx context.Context, report wait.Reporter) error {
-			configMap, err := n.API.ConfigMap(ctx, groupConfigMap(group.name))
-			if err != nil || configMap == nil {
-				return err
-			}
-			settings, _ := yamlmap.Parse(configMap.Data[configKey], configKind)
-			var pulls []string
-			for _, image := range p.nodeImages(settings.Text("imageConfig.format"), n.Target) {
-				pulls = append(pulls, "docker pull "+host.Quote(image))
-			}
-			err = n.Host.Detach(ctx, report, host.Command{Name: "images", For: "the images", Script: strings.Join(pulls, " &&\n"), Timeout: actions.CommandTimeout})
-			if host.Failed(err) {
-				report.Note("going on without them: " + err.Error())
-				return nil
-			}
-			return err
-		},
-	}
+func (p *Platform) Drains(in *preflight.Input, h *facts.Host) bool {
+	swapGoes, _ := in.SwapGoes(h)
+	return !h.Roles.ControlPlane || (needsPlaybook(in) && hopTo(in.Target).drainsMasters) || (swapGoes && !h.Machine.Swap.Off())
 }
