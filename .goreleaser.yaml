@@ -7,6 +7,7 @@ before:
     - rm -rf build
     - go build -trimpath -o build/nodelift ./cmd/nodelift
     - sh -c 'build/nodelift man >build/nodelift.1 && gzip -9n build/nodelift.1'
+    - sh -c '.ci/licenses >build/THIRD_PARTY_LICENSES'
     - mkdir build/completions
     - sh -c 'for shell in bash zsh fish; do build/nodelift completion $shell >build/completions/nodelift.$shell || exit; done'
 
@@ -25,6 +26,7 @@ archives:
   - wrap_in_directory: true
     files:
       - LICENSE
+      - { src: build/THIRD_PARTY_LICENSES, dst: ., strip_parent: true }
       - README.md
       - CHANGELOG.md
       - docs
@@ -46,6 +48,8 @@ nfpms:
       - { src: build/completions/nodelift.zsh, dst: /usr/share/zsh/site-functions/_nodelift, packager: rpm }
       - { src: LICENSE, dst: /usr/share/doc/nodelift/copyright, packager: deb }
       - { src: LICENSE, dst: /usr/share/licenses/nodelift/LICENSE, type: license, packager: rpm }
+      - { src: build/THIRD_PARTY_LICENSES, dst: /usr/share/doc/nodelift/THIRD_PARTY_LICENSES, packager: deb }
+      - { src: build/THIRD_PARTY_LICENSES, dst: /usr/share/licenses/nodelift/THIRD_PARTY_LICENSES, type: license, packager: rpm }
       - { src: "*.md", dst: /usr/share/doc/nodelift/ }
       - { src: docs/*, dst: /usr/share/doc/nodelift/docs/ }
 
