@@ -19,6 +19,8 @@ func (n *Node) SwapOff(why string) plan.Step {
 	what := "Switch swap off, now and at boot"
 	if commands := known.UnitCommands(); len(commands) > 0 {
 		what += " (" + strings.Join(commands, "; ") + ")"
+	} else if known.Off() {
+		what = "Check that swap is still off, and switch it off if not"
 	}
 	var state swap.State
 	return plan.Step{

@@ -57,7 +57,10 @@ func (b *bench) lab() (err error) {
 	if _, err := c.upgrade("kube_control_plane"); err != nil {
 		return err
 	}
-	err = c.contend("nodelift", func() (cost, error) { return c.upgrade("kube_node") })
+	err = errors.Join(
+		c.contend("nodelift", func() (cost, error) { return c.upgrade("kube_node") }),
+		c.contend("nodelift, not waiting for the kubelet to last", func() (cost, error) { return c.upgrade("kube_node", "--settle", "1ms") }),
+	)
 	kubectl := c.KubectlCommand(b.ctx).Args
 	variables, _ := json.Marshal(map[string]string{"version": lab.NextVersion, "kubectl": host.Quote(kubectl[len(c.inside("kubectl").Args)-1:]...)})
 	for _, s := range []setup{pipelined, mitogen, raw} {
@@ -72,8 +75,8 @@ func (c realCluster) inside(name string, args ...string) *exec.Cmd {
 	return c.Command(c.ctx, name, args...)
 }
 
-func (c realCluster) upgrade(limit string) (cost, error) {
-	return measure(c.inside(c.path("nodelift"), "upgrade", "-i", c.Inventory(), "--to", lab.NextVersion, "--limit", limit, "--yes", "-o", "json"))
+func (c realCluster) upgrade(limit string, flags ...string) (cost, error) {
+	return measure(c.inside(c.path("nodelift"), append([]string{"upgrade", "-i", c.Inventory(), "--to", lab.NextVersion, "--limit", limit, "--yes", "-o", "json"}, flags...)...))
 }
 
 func (c realCluster) onWorkers(do func(node string) error) error {
@@ -128,23 +131,27 @@ func (c realCluster) kubectl(commands ...string) error {
 }
 
 func (c realCluster) contend(name string, upgrade func() (cost, error)) error {
-	if err := c.reset(); err != nil {
-		return fmt.Errorf("before %s: %w", name, err)
-	}
-	cordoned, err := c.timeCordons()
-	if err != nil {
-		return err
-	}
-	took, err := upgrade()
-	total := cordoned()
-	if err == nil {
-		err = c.kubectl(awaitVersion(lab.NextVersion), awaitReady)
-	}
+	took, err := median(3, func() (cost, error) { return c.runFromStart(upgrade) })
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	c.print(name, took, "cordoned %.0f s in all%s", total.Seconds(), stepTimes(took.output))
+	c.print(name, took, "cordoned %.1f s in all%s", took.cordoned.Seconds(), stepTimes(took.output))
 	return nil
+}
+
+func (c realCluster) runFromStart(upgrade func() (cost, error)) (cost, error) {
+	if err := c.reset(); err != nil {
+		return cost{}, fmt.Errorf("putting the workers back: %w", err)
+	}
+	cordoned, err := c.timeCordons()
+	if err != nil {
+		return cost{}, err
+	}
+	took, err := upgrade()
+	if took.cordoned = cordoned(); err != nil {
+		return took, err
+	}
+	return took, c.kubectl(awaitVersion(lab.NextVersion), awaitReady)
 }
 
 // timeCordons adds up how long the Nodes are cordoned, until the function that it returns is called.
@@ -199,7 +206,7 @@ func stepTimes(output []byte) (text string) {
 		}
 	}
 	for _, step := range order {
-		text += fmt.Sprintf("; %s %.0f s", step, took[step].Seconds())
+		text += fmt.Sprintf("; %s %.1f s", step, took[step].Seconds())
 	}
 	return text
 }

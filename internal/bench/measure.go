@@ -18,7 +18,9 @@ type cost struct {
 	wall, cpu time.Duration
 	// peakMiB is the resident memory of its own process, at most.
 	peakMiB int
-	output  []byte
+	// cordoned is how long the lab's Nodes were, added up.
+	cordoned time.Duration
+	output   []byte
 }
 
 // measure runs the command, which has to succeed or to end with one of the given codes.

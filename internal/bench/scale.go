@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"sync/atomic"
@@ -49,12 +50,15 @@ func (r rehearsal) upgrade() (cost, error) {
 }
 
 func (b *bench) checkAtScale() error {
-	return b.atScale(func(r rehearsal) (cost, error) { return r.nodelift("check", "--to", "3.10") })
+	check := func(output string) error {
+		return b.atScale(output, func(r rehearsal) (cost, error) { return r.nodelift("check", "--to", "3.10", "-o", output) })
+	}
+	return errors.Join(check("text"), check("json"))
 }
 
-func (b *bench) upgradeAtScale() error { return b.atScale(rehearsal.upgrade) }
+func (b *bench) upgradeAtScale() error { return b.atScale("text", rehearsal.upgrade) }
 
-func (b *bench) atScale(run func(rehearsal) (cost, error)) error {
+func (b *bench) atScale(output string, run func(rehearsal) (cost, error)) error {
 	for _, workers := range []int{100, 1000} {
 		err := b.rehearse(workers, func(r rehearsal) error {
 			var requests, commands atomic.Int64
@@ -70,7 +74,7 @@ func (b *bench) atScale(run func(rehearsal) (cost, error)) error {
 			})
 			c, err := run(r)
 			if err == nil {
-				b.print(fmt.Sprint(workers, " workers"), c, "%d MiB, %d API requests, %d SSH commands", c.peakMiB, requests.Load(), commands.Load())
+				b.print(fmt.Sprint(workers, " workers, ", output), c, "%d MiB, %d API requests, %d SSH commands", c.peakMiB, requests.Load(), commands.Load())
 			}
 			return err
 		})

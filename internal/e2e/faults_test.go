@@ -34,6 +34,7 @@ const node03 = "node03.practice.test"
 var faultedUpgrades = []faultedUpgrade{
 	{scenario: "tour", adjust: func(s *practice.Scenario) { s.Masters, s.Compute = 1, 3 }, cordoned: node03, args: []string{"--limit", node01 + "," + node03}, mostOut: 2},
 	{scenario: "swap", adjust: func(*practice.Scenario) {}, cordoned: master1, args: []string{"--limit", master1 + "," + node01}, mostOut: 1},
+	{scenario: "kubeadm", adjust: func(s *practice.Scenario) { s.Masters, s.Compute = 1, 3 }, cordoned: node03, args: []string{"--limit", cp1 + "," + node01 + "," + node02}, mostOut: 2},
 }
 
 func (u faultedUpgrade) start(t *testing.T) rehearsal {
@@ -47,7 +48,7 @@ func (u faultedUpgrade) arguments(c rehearsal) []string {
 }
 
 // volatile matches the files whose names differ from run to run.
-var volatile = regexp.MustCompile(`/(var/lib/nodelift/(backups|commands)|\.local/state/nodelift/commands|proc/\d+|run|var/log|openshift\.local\.volumes|certificates)/`)
+var volatile = regexp.MustCompile(`/(var/lib/nodelift/(backups|commands)|\.local/state/nodelift/commands|etc/kubernetes/tmp|proc/\d+|run|var/log|openshift\.local\.volumes|certificates)/`)
 
 // endState is the hosts' files and what the Nodes say.
 func (c rehearsal) endState() map[string]string {

@@ -160,6 +160,19 @@ func TestPatchesArePassedOnAndOwnSettingsSurvive(t *testing.T) {
 	}
 }
 
+func TestOnlyTheKubeletIsInstalledUnderTheCordon(t *testing.T) {
+	t.Parallel()
+	var installs []string
+	for _, e := range kubeadmCluster(t, 1, 1).upgrade().exits(0).eventsOf(event.StepStarted, node01) {
+		if e.Step == "cordon" || strings.HasPrefix(e.Message, "Install ") {
+			installs = append(installs, strings.TrimSuffix(e.Message, " 1.35.2-1.1"))
+		}
+	}
+	if want := []string{"Install kubeadm, kubectl", "Cordon the node", "Install kubelet"}; !slices.Equal(installs, want) {
+		t.Errorf("got %q, want %q", installs, want)
+	}
+}
+
 func TestAWorkerIsRolledBackOnAptAndDnf(t *testing.T) {
 	t.Parallel()
 	for file, rpm := range map[string]bool{"/etc/default/kubelet": false, "/etc/sysconfig/kubelet": true} {

@@ -16,7 +16,7 @@ func (c realCluster) kubectl(command string) {
 	}
 }
 
-// A roll drains as an upgrade does, and needs no control plane upgraded first. Both replicas share w1, and then w2.
+// Both replicas share w1, and then w2. Nothing but nodelift's own rules keeps them from going together.
 func TestLabKeepsAReplicaReadyWithoutABudget(t *testing.T) {
 	c := startLabAs(t, lab.Quick)
 	c.kubectl("delete pdb web")
@@ -25,10 +25,16 @@ func TestLabKeepsAReplicaReadyWithoutABudget(t *testing.T) {
 	c.kubectl("uncordon w2")
 	serving := c.watchServing()
 
-	run := c.nodelift("roll", "--limit", "kube_node", "--max-unavailable", "2", "--yes", "-o", "json")
+	run := c.nodelift("upgrade", "--to", lab.NextVersion, "--max-unavailable", "2", "--yes", "-o", "json")
 	logSteps(run)
 	run.exits(0).says("stays until")
-	if fewest, seen := serving(); fewest < 1 || seen < 6 {
-		t.Errorf("of %d web pods seen, %d served at the worst moment; one has to, while both move twice", seen, fewest)
+	fewest, seen := serving()
+	if t.Logf("of %d web pods seen, %d served at the worst moment", seen, fewest); fewest < 1 || seen < 6 {
+		t.Error("one has to serve throughout, while both move twice")
+	}
+	for _, node := range labNodes {
+		if state := c.nodeState(node); state != "v"+lab.NextVersion+" True" {
+			t.Errorf("%s is %q", node, state)
+		}
 	}
 }

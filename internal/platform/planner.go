@@ -56,9 +56,12 @@ func (p Planner) plan(hosts []*facts.Host, cluster ClusterWork) *plan.Plan {
 		default:
 			job.Alone = h.Roles.Etcd || work.Alone // an etcd member never shares its absence
 			job.Node, job.Zone, job.Kind = n.Name(), window.Zone(h.Node), h.Roles.String()+","+window.Kind(h.Node)
-			workers.Look = window.Look(n.API, n.Mirror, p.Input.API.Forecast)
 			workers.Add(job)
 		}
+	}
+	if len(workers.Jobs) > 0 {
+		run := p.Node(hosts[0]).Run
+		workers.Look = window.Look(run.API, run.Mirror, p.Input.API.Forecast)
 	}
 	whole := &plan.Plan{Until: p.Until}
 	whole.Add(slices.Concat([]plan.Phase{prepare, unfinished}, unbroken(slices.Concat(cluster.Before, []plan.Phase{controlPlane}, cluster.After)), []plan.Phase{workers})...)

@@ -21,11 +21,13 @@ func sources(m *facts.Machine) []packages.Source {
 
 func manager(n *actions.Node) packages.PerMinor { return n.Facts.Machine.Manager.(packages.PerMinor) }
 
-// installKubeadm touches nothing that runs.
-func installKubeadm(n *actions.Node, wanted []packages.Package) []plan.Step {
-	install := n.Install("kubeadm", wanted[:1], "kubeadm has to be new before the kubelet is. Nothing that runs is touched.")
-	install.Commits = false
-	return append(switchRepository(n, wanted), install)
+// isTool is true for kubeadm and kubectl, which are no part of anything that runs.
+func isTool(p packages.Package) bool { return p.Name != "kubelet" }
+
+func installTools(n *actions.Node, wanted []packages.Package) []plan.Step {
+	tools := slices.DeleteFunc(slices.Clone(wanted), func(p packages.Package) bool { return !isTool(p) })
+	install := n.Install("kubeadm", tools, "kubeadm has to be new before the kubelet is. Nothing that runs is touched.")
+	return append(switchRepository(n, wanted), inService(install))
 }
 
 // switchRepository makes the host's own package manager see what preflight and the download saw through throwaway sources.

@@ -17,7 +17,8 @@ func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
 	work := platform.Work{Ahead: append(n.Download(wanted), pullImages(n, in.Images(h))...)}
 	switch {
 	case !h.Roles.ControlPlane:
-		work.InService, work.Drained = installKubeadm(n, wanted), []plan.Step{p.runKubeadm(n, false)}
+		// kubeadm overwrites the host's own kubelet settings. Should the run die before they are back, the node has to be cordoned.
+		work.InService, work.Drained = installTools(n, wanted), []plan.Step{p.runKubeadm(n, false)}
 		for i := range work.InService {
 			work.InService[i].Early = true
 		}
@@ -28,7 +29,7 @@ func (p Platform) Upgrade(in *preflight.Input, n *actions.Node) platform.Work {
 		work.InService = p.upgradeControlPlane(in, n)
 	}
 	work.Drained = append(work.Drained,
-		n.Install("packages", wanted[1:], "The kubelet changes only on a drained node. Holds are put back as they were."),
+		n.Install("packages", slices.DeleteFunc(slices.Clone(wanted), isTool), "The kubelet changes only on a drained node. Holds are put back as they were."),
 		n.ConfigWait(upgradedConfig(n)))
 	return work
 }
@@ -50,14 +51,18 @@ func prepareControlPlane(in *preflight.Input, n *actions.Node) []plan.Step {
 	wanted, _ := in.Packages(h)
 	first := h == cmp.Or(applier(in), mastersWithWork(in)[0])
 	untouched := first && apiServerVersion(h).Before(in.Target) && !n.HasBegun(applyCommand) && !n.HasBegun(kubeadmStep)
-	return append(platform.When(untouched, n.EtcdSnapshot()), installKubeadm(n, wanted)...)
+	return append(platform.When(untouched, n.EtcdSnapshot()), installTools(n, wanted)...)
 }
 
 // upgradeControlPlane needs no drain: the host's workloads keep running.
 func (p Platform) upgradeControlPlane(in *preflight.Input, n *actions.Node) []plan.Step {
-	upgrade := p.runKubeadm(n, n.Facts == applier(in))
-	upgrade.Commits = false
-	return append(prepareControlPlane(in, n), upgrade)
+	return append(prepareControlPlane(in, n), inService(p.runKubeadm(n, n.Facts == applier(in))))
+}
+
+// inService lets a job end after the step without a drain, as the running kubelet is none the worse for it.
+func inService(step plan.Step) plan.Step {
+	step.Commits = false
+	return step
 }
 
 func (p Platform) Cluster(in *preflight.Input, node func(*facts.Host) *actions.Node) platform.ClusterWork {
