@@ -74,10 +74,12 @@ func (m masker) text(text string) string {
 	if m.secrets[text] {
 		return mask
 	}
+	// The long secrets go first: one with a short secret masked inside it would no longer be found.
+	masked := m.embedded.Replace(text)
 	for _, secret := range embeddedSecrets(text) {
-		if len(secret) < minEmbeddedLength {
-			text = strings.ReplaceAll(text, secret, mask)
+		if secret != "" && len(secret) < minEmbeddedLength {
+			masked = strings.ReplaceAll(masked, secret, mask)
 		}
 	}
-	return m.embedded.Replace(text)
+	return masked
 }

@@ -49,3 +49,15 @@ func TestVaultContentsAreSecret(t *testing.T) {
 		"node1": map[string]any{"ansible_become_password": mask, "inline": mask, "retries": mask, "sealed": mask},
 	}}, listing(t, inv, nil, false)["_meta"])
 }
+
+func TestShortSecretsInText(t *testing.T) {
+	inv := fromText(t, `h
+[all:vars]
+db_password=hidden-xy-hidden
+short=password=xy and hidden-xy-hidden
+empty=sshpass -p '' ssh gate`)
+	const mask = "********"
+	equal[any](t, map[string]any{"hostvars": map[string]any{
+		"h": map[string]any{"db_password": mask, "short": "password=" + mask + " and " + mask, "empty": "sshpass -p '' ssh gate"},
+	}}, listing(t, inv, nil, false)["_meta"])
+}
