@@ -56,7 +56,7 @@ func (c *Config) ignores(name string, _ bool) bool {
 // LoadConfig reads the ansible.cfg that Ansible would read here, if there is
 // one, and applies the ANSIBLE_* environment on top of it.
 func LoadConfig() (*Config, error) {
-	s, err := readSettings(findConfig())
+	s, err := readConfigFile(findConfig())
 	if err != nil {
 		return nil, err
 	}

@@ -22,25 +22,26 @@ const (
 
 var errTooLarge = fmt.Errorf("larger than %d MiB", maxFileSize>>20)
 
-// readText returns a file's text without a byte order mark, with LF line ends.
+// readText returns a file's text.
 func readText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", pathError(err)
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	return decodeText(path, file)
+}
+
+// decodeText returns text without a byte order mark, with LF line ends.
+func decodeText(path string, from io.Reader) (string, error) {
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 	if err != nil {
 		return "", pathError(err)
 	}
 	if len(content) > maxFileSize {
 		return "", fmt.Errorf("%s: the file is %w", path, errTooLarge)
 	}
-	return withLF(string(content)), nil
-}
-
-func withLF(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	return strings.ReplaceAll(strings.ReplaceAll(string(content), "\r\n", "\n"), "\r", "\n"), nil
 }
 
 // pathError drops the name of the system call, so that the message starts with the file.
@@ -61,7 +62,7 @@ func (l *loader) readDecrypted(path string) (string, error) {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	l.encrypted[path] = true
-	return withLF(strings.TrimPrefix(text, "\uFEFF")), nil
+	return decodeText(path, strings.NewReader(text))
 }
 
 // walk visits, in sorted order, the files below dir that skip lets through.

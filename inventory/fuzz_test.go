@@ -86,7 +86,7 @@ func FuzzArguments(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := parseSettings("input", text); err != nil && !strings.HasPrefix(err.Error(), "input:") {
+		if _, err := parseConfigFile("input", text); err != nil && !strings.HasPrefix(err.Error(), "input:") {
 			t.Errorf("the error names no line: %v", err)
 		}
 		if strings.Contains(text, "@") {

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"sync"
@@ -77,20 +76,6 @@ func (g *group) collectMembers() []*Host {
 		hosts = append(hosts, member.hosts...)
 	}
 	return unique(hosts)
-}
-
-// withAncestors returns the groups and all above them, weakest variables first.
-func withAncestors(groups []*group) []*group {
-	found := reachable(groups, func(g *group) (parents []*group) {
-		for _, link := range g.parents {
-			parents = append(parents, link.group)
-		}
-		return parents
-	})
-	slices.SortFunc(found, func(a, b *group) int {
-		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority, b.priority), cmp.Compare(a.name, b.name))
-	})
-	return found
 }
 
 func reachable(start []*group, next func(*group) []*group) []*group {

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"nodelift/inventory/internal/hostrange"
 )
@@ -26,12 +25,6 @@ type Host struct {
 	direct    []*group // the groups that list the host themselves
 	vars      variables
 	inherited *inheritance
-}
-
-// inheritance is what hosts in the same groups share.
-type inheritance struct {
-	groups []string // sorted, without "all"
-	vars   func() variables
 }
 
 // Groups returns the sorted names of the host's groups and their ancestors, without "all".
@@ -113,46 +106,4 @@ func (l *loader) ensureHost(name string, at origin) (*Host, error) {
 		l.hosts = append(l.hosts, h)
 	}
 	return h, nil
-}
-
-// shareInheritance gives hosts with the same groups one set of group variables,
-// so that memory grows with the hosts and not with hosts times variables.
-func (inv *Inventory) shareInheritance() {
-	shared := map[string]*inheritance{}
-	var key []byte
-	for _, h := range inv.hosts {
-		key = key[:0]
-		for _, g := range h.direct {
-			key = append(append(key, g.name...), 0)
-		}
-		if h.inherited = shared[string(key)]; h.inherited == nil {
-			h.inherited = inv.inherit(h.direct)
-			shared[string(key)] = h.inherited
-		}
-	}
-}
-
-func (inv *Inventory) inherit(direct []*group) *inheritance {
-	groups := withAncestors(direct)
-	all, others := groups[0], groups[1:]
-	var names []string
-	for _, g := range others {
-		names = append(names, g.name)
-	}
-	slices.Sort(names)
-	return &inheritance{groups: names, vars: sync.OnceValue(func() variables {
-		vars := variables{}
-		for _, g := range groups {
-			inv.assignAll(vars, g.vars)
-		}
-		for _, fromFiles := range all.fileVars {
-			inv.assignAll(vars, fromFiles)
-		}
-		for dir := range all.fileVars {
-			for _, g := range others {
-				inv.assignAll(vars, g.fileVars[dir])
-			}
-		}
-		return vars
-	})}
 }

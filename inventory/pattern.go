@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -58,7 +59,7 @@ func (inv *Inventory) Select(pattern string) ([]*Host, error) {
 	case len(selected) > 0:
 		return unique(selected), nil
 	case pattern == "":
-		return nil, fmt.Errorf("the inventory has no hosts")
+		return nil, errors.New("the inventory has no hosts")
 	}
 	return nil, fmt.Errorf("no host matches %q", pattern)
 }

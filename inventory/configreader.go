@@ -14,8 +14,8 @@ import (
 	"nodelift/inventory/internal/home"
 )
 
-// settings looks values up in ansible.cfg and the environment, keeping the first fault.
-type settings struct {
+// configReader looks values up in ansible.cfg and the environment, keeping the first fault.
+type configReader struct {
 	path string
 	file *ini.File
 	err  error
@@ -31,18 +31,18 @@ type setting struct {
 // Python's configparser starts an inline comment only at a semicolon after white space.
 var inlineComment = regexp.MustCompile(`(?m)(^|[ \t]);.*$|^[ \t]*#.*$`)
 
-func readSettings(path string) (*settings, error) {
+func readConfigFile(path string) (*configReader, error) {
 	if path == "" {
-		return &settings{file: ini.Empty()}, nil
+		return &configReader{file: ini.Empty()}, nil
 	}
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	return parseSettings(path, text)
+	return parseConfigFile(path, text)
 }
 
-func parseSettings(path, text string) (*settings, error) {
+func parseConfigFile(path, text string) (*configReader, error) {
 	file, err := ini.LoadSources(ini.LoadOptions{
 		InsensitiveKeys: true, IgnoreInlineComment: true, IgnoreContinuation: true,
 		PreserveSurroundedQuote: true, AllowPythonMultilineValues: true,
@@ -53,7 +53,7 @@ func parseSettings(path, text string) (*settings, error) {
 		before, _, _ := strings.Cut(text, strings.TrimSpace(line))
 		return nil, origin{path, 1 + strings.Count(before, "\n")}.errorf("the line is neither [section] nor key = value")
 	}
-	return &settings{path: path, file: file}, nil
+	return &configReader{path: path, file: file}, nil
 }
 
 // unindentKeys makes ini.v1 agree with configparser, for which a line continues
@@ -77,7 +77,7 @@ func unindentKeys(text string) string {
 	return out.String()
 }
 
-func (s *settings) env(suffix string) setting {
+func (s *configReader) env(suffix string) setting {
 	name := "ANSIBLE_" + suffix
 	if text := os.Getenv(name); text != "" {
 		return setting{text: text, where: name}
@@ -85,7 +85,7 @@ func (s *settings) env(suffix string) setting {
 	return setting{}
 }
 
-func (s *settings) key(section, name string) setting {
+func (s *configReader) key(section, name string) setting {
 	key, err := s.file.Section(section).GetKey(name)
 	if err != nil || strings.TrimSpace(key.Value()) == "" {
 		return setting{}
@@ -97,11 +97,11 @@ func (s *settings) key(section, name string) setting {
 	}
 }
 
-func (s *settings) get(envSuffix, section, name string) setting {
+func (s *configReader) get(envSuffix, section, name string) setting {
 	return cmp.Or(s.env(envSuffix), s.key(section, name))
 }
 
-func (s *settings) number(value setting) int {
+func (s *configReader) number(value setting) int {
 	n, err := strconv.ParseUint(cmp.Or(value.text, "0"), 10, 16)
 	if err != nil {
 		s.err = cmp.Or(s.err, fmt.Errorf("%s: %q is not a number from 0 to 65535", value.where, value.text))
@@ -109,7 +109,7 @@ func (s *settings) number(value setting) int {
 	return int(n)
 }
 
-func (s *settings) truth(value setting, fallback bool) bool {
+func (s *configReader) truth(value setting, fallback bool) bool {
 	if value.text == "" {
 		return fallback
 	}
