@@ -134,3 +134,9 @@ func TestAlgorithmGapNamesItsOption(t *testing.T) {
 	wantFailure(t, headless(t, newServer(t).settings("-o", "Ciphers=-*")), Config, "Ciphers=+")
 	wantFailure(t, headless(t, newServer(t).settings("-o", "HostKeyAlgorithms=sk-*")), Config, "HostKeyAlgorithms")
 }
+
+func TestConnectionOutlivesRekeying(t *testing.T) {
+	isolate(t)
+	s := newServer(t, func(s *server) { s.config.RekeyThreshold = 256 << 10 })
+	wantExactStreams(t, headless(t, s.settings()))
+}

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -30,9 +29,9 @@ func (p *Pool) keyFile(path string) (*keyFile, error) {
 func readKeyFile(path string) (*keyFile, error) {
 	k := &keyFile{path: path, public: readPublicKey(strings.TrimSuffix(path, ".pub") + ".pub")}
 	k.cert, _ = readPublicKey(path + "-cert.pub").(*ssh.Certificate)
-	text, err := os.ReadFile(path)
+	text, err := readFile(path)
 	if err == nil {
-		k.signer, err = ssh.ParsePrivateKey([]byte(strings.Join(splitLines(text), "\n")))
+		k.signer, err = ssh.ParsePrivateKey(text)
 	}
 	locked, isLocked := errors.AsType[*ssh.PassphraseMissingError](err)
 	switch {
@@ -50,7 +49,7 @@ func readKeyFile(path string) (*keyFile, error) {
 }
 
 func readPublicKey(path string) ssh.PublicKey {
-	text, _ := os.ReadFile(path)
+	text, _ := readFile(path)
 	key, _, _, _, _ := ssh.ParseAuthorizedKey(text) // these files are optional
 	return key
 }

@@ -94,12 +94,12 @@ func (k *knownHosts) read(path string) ([]hostRecord, error) {
 	if old, ok := k.files[path]; ok && old.info.Size() == info.Size() && old.info.ModTime().Equal(info.ModTime()) {
 		return old.records, nil
 	}
-	text, err := os.ReadFile(path)
+	text, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
 	file := knownHostsFile{info: info}
-	for i, line := range splitLines(text) {
+	for i, line := range strings.Split(string(text), "\n") {
 		if record, ok := parseHostRecord(line); ok {
 			record.file, record.line = path, i+1
 			file.records = append(file.records, record)

@@ -176,3 +176,14 @@ func TestSecondFactorIsAskedForAndNotTimed(t *testing.T) {
 	settings.Timeout = 250 * time.Millisecond
 	wantLogin(t, newPool(t, Options{Prompter: &operator{secrets: []string{"ret"}, think: (loginPatience + 1) * settings.Timeout}}).Host(settings))
 }
+
+func TestKeysWithAByteOrderMark(t *testing.T) {
+	isolate(t)
+	key := newPrivateKey()
+	s := newServer(t, func(s *server) { s.accept(publicOf(key)) })
+	for _, passphrase := range []string{"", "right"} {
+		path := writeKey(t, key, passphrase)
+		write(t, path, "\ufeff"+string(must(os.ReadFile(path))), 0o600)
+		wantLogin(t, newPool(t, Options{Prompter: &operator{secrets: []string{passphrase}}}).Host(loopback(s.port, "root", path)))
+	}
+}

@@ -21,7 +21,7 @@ func (p *Pool) route(ctx context.Context, r request, depth int) (*link, error) {
 	}
 	l := newLink(p, t)
 	if jumps := t.options.unlessNone("proxyjump"); jumps != "" {
-		jump, err := lastJump(jumps, r.args.configFile)
+		jump, err := lastJump(token.ReplaceAllStringFunc(jumps, t.token), r.args.configFile)
 		if err != nil {
 			return nil, err
 		}

@@ -106,3 +106,11 @@ func TestProxyCommandHasNoTerminalAndEndsWithThePool(t *testing.T) {
 		t.Error("the proxy command outlived the pool")
 	}
 }
+
+func TestProxyJumpTakesTokens(t *testing.T) {
+	isolate(t)
+	l := must(newPool(t, Options{}).route(t.Context(), must(requestFor(loopback(2200, "ops", "", "-F", "none", "-J", "%r@%h,%r-inner@%h:%p"))), 0))
+	if got, want := l.via.via.target.endpoint()+" "+l.via.target.endpoint(), "ops@127.0.0.1:22 ops-inner@127.0.0.1:2200"; got != want {
+		t.Errorf("the bastions are %s, want %s", got, want)
+	}
+}

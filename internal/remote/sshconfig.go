@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -81,12 +82,12 @@ func readConfig(path, includeDir string, depth int) ([]configLine, error) {
 	if depth > maxIncludeDepth {
 		return nil, fmt.Errorf("%s: Include is nested more than %d deep", path, maxIncludeDepth)
 	}
-	text, err := os.ReadFile(path)
+	text, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
 	var lines []configLine
-	for i, text := range splitLines(text) {
+	for i, text := range strings.Split(string(text), "\n") {
 		d, err := parseDirective(text)
 		d.source = fmt.Sprintf("%s line %d", path, i+1)
 		if err != nil {
@@ -127,8 +128,10 @@ func readIncludes(patterns []string, dir string, depth int) ([][]configLine, err
 	return files, nil
 }
 
-func splitLines(text []byte) []string {
-	return strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n")
+// readFile reads one of OpenSSH's files, less the byte order mark that an editor may have given it.
+func readFile(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	return bytes.TrimPrefix(text, []byte("\ufeff")), err
 }
 
 // evaluation is the walk through the files for one host.

@@ -141,7 +141,7 @@ func FuzzSSHConfig(f *testing.F) {
 	f.Add("@revoked |1|YQ==|Yg== ssh-ed25519 AAAA", "h")
 	f.Fuzz(func(t *testing.T, text, host string) {
 		var lines []configLine
-		for _, line := range splitLines([]byte(text)) {
+		for line := range strings.SplitSeq(text, "\n") {
 			if d, err := parseDirective(line); err == nil && d.keyword != "" {
 				lines = append(lines, configLine{directive: d})
 			}
@@ -157,4 +157,25 @@ func FuzzSSHConfig(f *testing.F) {
 			t.Errorf("a later value won: %q", e.options["user"])
 		}
 	})
+}
+
+func TestPatternsKnowOnlyStarAndQuestionMark(t *testing.T) {
+	for c, want := range map[[2]string]bool{
+		{"[a]:22", "[a]:22"}: true, {"[a]:22", "[*]:2?"}: true, {"a", "[a]"}: false, {"a/b", "a*"}: true, {"a/b", "a?b"}: true,
+		{"a/b", "a/b"}: true, {`d\u`, `d\u`}: true, {"du", `d\u`}: false, {"ab", "a"}: false, {"", "*"}: true, {"a", "a?"}: false,
+	} {
+		if got := matchesPatterns(c[0], c[1:]); got != want {
+			t.Errorf("%q against %q: %t", c[0], c[1], got)
+		}
+	}
+}
+
+func TestKeyAliasTokenIsNotTheRealHostName(t *testing.T) {
+	isolate(t)
+	for option, want := range map[string]string{"HostName=real": "/keys/Given", "HostKeyAlias=Alias": "/keys/alias"} {
+		settings := inventory.Connection{Address: "Given", SSHArgs: []string{"-F", "none", "-o", "UserKnownHostsFile=/keys/%k", "-o", option}}
+		if got := resolved(t, settings).userKnownHosts(); !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: %q, want %s", option, got, want)
+		}
+	}
 }

@@ -34,7 +34,7 @@ func askSSH(ctx context.Context, host string, args commandLine, reason needsSSH)
 			Evidence: tail(stderr.Bytes()), Remedy: mendConfig, Err: err}
 	}
 	resolved := options{}
-	for _, line := range splitLines(output) {
+	for line := range strings.SplitSeq(string(output), "\n") {
 		keyword, value, _ := strings.Cut(line, " ")
 		switch keyword {
 		case "userknownhostsfile", "globalknownhostsfile":

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"os"
 	"os/user"
 	"regexp"
@@ -35,7 +36,7 @@ func (t *target) token(name string) string {
 	case "%n":
 		return t.alias
 	case "%k":
-		return t.keyName()
+		return cmp.Or(strings.ToLower(t.options.get("hostkeyalias")), t.alias)
 	case "%p":
 		return strconv.Itoa(t.port)
 	case "%r":
