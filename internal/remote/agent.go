@@ -39,7 +39,7 @@ func (l *login) listAgent() []ssh.Signer {
 }
 
 func (t *target) agentSocket() string {
-	switch value := t.options.get("identityagent"); {
+	switch value := t.options.Get("identityagent"); {
 	case value == "" || value == "SSH_AUTH_SOCK":
 		return os.Getenv("SSH_AUTH_SOCK")
 	case strings.EqualFold(value, "none"):

@@ -6,20 +6,22 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
+
+	"nodelift/internal/remote/sshconfig"
 )
 
 // algorithms applies an option such as "Ciphers +aes128-cbc" to the defaults.
 func (t *target) algorithms(keyword string, defaults []string) []string {
 	// The library drops names that it does not know, but takes an empty list to mean its defaults.
 	const noAlgorithm = "no-algorithm"
-	value := t.options.get(keyword)
+	value := t.options.Get(keyword)
 	if value == "" {
 		return defaults
 	}
 	names := strings.Split(strings.TrimLeft(value, "+-^"), ",")
 	var listed, others []string
 	for _, name := range defaults {
-		if matchesPatterns(name, names) {
+		if sshconfig.Match(name, names) {
 			listed = append(listed, name)
 		} else {
 			others = append(others, name)

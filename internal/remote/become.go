@@ -32,7 +32,7 @@ func sudoFor(c inventory.Connection, loginUser string) (sudo, error) {
 	if s.user == loginUser {
 		return sudo{}, nil
 	}
-	method := strings.TrimPrefix(cmp.Or(c.BecomeMethod, "sudo"), "ansible.builtin.")
+	method := cmp.Or(c.BecomeMethod, "sudo")
 	if method != "sudo" {
 		return s, configError("Set ansible_become_method=sudo, or log in as root with -u root.", "The become method %q is not supported.", method)
 	}

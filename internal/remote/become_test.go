@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"nodelift/internal/remote/sshconfig"
 	"nodelift/inventory"
 )
 
@@ -101,7 +102,7 @@ func TestWrongSudoPasswordIsTriedOnce(t *testing.T) {
 	settings.BecomePassword = "guess"
 	h := headless(t, settings)
 	concurrently(5, func() { wantFailure(t, h, Privilege, "refused the password") })
-	if tries := string(must(os.ReadFile(expandHome("~/tries")))); tries != "guess\n" {
+	if tries := string(must(os.ReadFile(sshconfig.ExpandHome("~/tries")))); tries != "guess\n" {
 		t.Errorf("sudo was given %q", tries)
 	}
 }
@@ -110,7 +111,7 @@ func TestMistypedSudoPasswordIsNotSentToEveryHost(t *testing.T) {
 	_, settings := withSudo(t, "password")
 	settings.BecomePassword = "guess"
 	eachHost(newPool(t, Options{}), settings, 6, func(h *Host) { wantFailure(t, h, Privilege, "refused the password") })
-	wantCount(t, "tries", strings.Count(string(must(os.ReadFile(expandHome("~/tries")))), "guess"), 2)
+	wantCount(t, "tries", strings.Count(string(must(os.ReadFile(sshconfig.ExpandHome("~/tries")))), "guess"), 2)
 }
 
 func TestPrivilegeRefusals(t *testing.T) {

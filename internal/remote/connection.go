@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/sync/semaphore"
 )
 
 // wire is the byte stream under an SSH connection. It notes whether the other end still speaks.
@@ -32,7 +33,7 @@ type connection struct {
 	client      *ssh.Client
 	wire        *wire
 	descriptors *descriptors
-	sessions    semaphore
+	sessions    *semaphore.Weighted
 	running     atomic.Int32    // open sessions
 	alive       context.Context // ends, with the reason, when the connection does
 	end         context.CancelCauseFunc
@@ -40,7 +41,7 @@ type connection struct {
 
 func newConnection(client *ssh.Client, w *wire, d *descriptors) *connection {
 	alive, end := context.WithCancelCause(context.Background())
-	return &connection{client: client, wire: w, descriptors: d, sessions: make(semaphore, maxSessions), alive: alive, end: end}
+	return &connection{client: client, wire: w, descriptors: d, sessions: semaphore.NewWeighted(maxSessions), alive: alive, end: end}
 }
 
 // hold keeps the connection from being closed as idle, until release. It fails if the connection has ended.

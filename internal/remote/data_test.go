@@ -126,12 +126,12 @@ func TestHostAndUserAreDataToSSH(t *testing.T) {
 		settings := loopback(22, "root", "", "-F", config)
 		*rapid.SampledFrom([]*string{&settings.Address, &settings.User, &settings.PrivateKeyFile}).Draw(t, "variable") = text
 		r := must(requestFor(settings))
-		o, err := new(configFiles).resolve(t.Context(), r.alias, r.args)
+		o, err := new(Pool).optionsFor(t.Context(), r)
 		if err != nil && !isKind(err, Config) {
 			t.Fatal(err)
 		}
-		if err == nil && (o.get("user") != settings.User || !strings.EqualFold(o.get("hostname"), r.alias) && net.ParseIP(o.get("hostname")) == nil ||
-			settings.PrivateKeyFile != "" && o.get("identityfile") != text || o.get("proxycommand") != "") {
+		if err == nil && (o.Get("user") != settings.User || !strings.EqualFold(o.Get("hostname"), r.alias) && net.ParseIP(o.Get("hostname")) == nil ||
+			settings.PrivateKeyFile != "" && o.Get("identityfile") != text || o.Get("proxycommand") != "") {
 			t.Fatalf("ssh understood %q@%q, key %q", o["user"], o["hostname"], o["identityfile"])
 		}
 	})

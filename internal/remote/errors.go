@@ -60,3 +60,11 @@ func rootCause(err error) error {
 	}
 	return err
 }
+
+// lastWords keeps the end of what is written to it.
+type lastWords []byte
+
+func (w *lastWords) Write(data []byte) (int, error) {
+	*w = append((*w)[max(0, len(*w)-4096):], data...)
+	return len(data), nil
+}

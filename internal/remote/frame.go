@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -52,8 +53,8 @@ func newFrame(script string, terminal bool) frame {
 func base64Lines(data []byte) []byte {
 	const bytesPerLine = 189
 	var lines []byte
-	for ; len(data) > 0; data = data[min(len(data), bytesPerLine):] {
-		lines = append(base64.StdEncoding.AppendEncode(lines, data[:min(len(data), bytesPerLine)]), '\n')
+	for chunk := range slices.Chunk(data, bytesPerLine) {
+		lines = append(base64.StdEncoding.AppendEncode(lines, chunk), '\n')
 	}
 	return lines
 }

@@ -104,7 +104,7 @@ func (h *handshake) pause() func() {
 }
 
 func (h *handshake) prompts() *prompts {
-	if h.link.target.options.enabled("batchmode", false) {
+	if h.link.target.options.Enabled("batchmode", false) {
 		return newPrompts(nil)
 	}
 	return h.link.pool.prompts

@@ -3,13 +3,13 @@ package remote
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"nodelift/inventory"
 )
@@ -25,27 +25,17 @@ type Host struct {
 	pool     *Pool
 	settings inventory.Connection
 
-	resolving semaphore
+	resolving *semaphore.Weighted
 	access    *atomic.Pointer[access] // shared with AsLogin's view of the host, like resolving
 	asLogin   bool
 
-	starting semaphore             // held by the one Run that is finding out what sudo wants
+	starting *semaphore.Weighted   // held by the one Run that is finding out what sudo wants
 	sudo     atomic.Pointer[sudo]  // what last worked
 	refused  atomic.Pointer[error] // the become password was wrong
 }
 
-// access is how a host is reached, over SSH or on this machine.
-type access struct {
-	user, endpoint string
-	timeout        time.Duration
-	connect        func(ctx context.Context) (release func(), err error)
-	start          func(ctx context.Context, command string, terminal bool) (*process, error)
-	dial           func(ctx context.Context, network, addr string) (net.Conn, error)
-	warnings       func() []string
-}
-
 func newHost(p *Pool, settings inventory.Connection) *Host {
-	return &Host{pool: p, settings: settings, resolving: make(semaphore, 1), access: new(atomic.Pointer[access]), starting: make(semaphore, 1)}
+	return &Host{pool: p, settings: settings, resolving: semaphore.NewWeighted(1), access: new(atomic.Pointer[access]), starting: semaphore.NewWeighted(1)}
 }
 
 // AsLogin is the same host over the same connection, with scripts run as the login user: no sudo, and
@@ -112,10 +102,10 @@ func (h *Host) resolve(ctx context.Context) (*access, error) {
 	if a := h.access.Load(); a != nil {
 		return a, nil
 	}
-	if err := h.resolving.acquire(ctx); err != nil {
+	if err := h.resolving.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer h.resolving.release()
+	defer h.resolving.Release(1)
 	if h.access.Load() == nil {
 		a, err := h.pool.accessFor(ctx, h.settings)
 		if err != nil {
@@ -124,41 +114,4 @@ func (h *Host) resolve(ctx context.Context) (*access, error) {
 		h.access.Store(a)
 	}
 	return h.access.Load(), nil
-}
-
-func (p *Pool) accessFor(ctx context.Context, settings inventory.Connection) (*access, error) {
-	if settings.Local {
-		return &access{user: localUser(), endpoint: localUser() + "@localhost (no SSH)", timeout: cmp.Or(settings.Timeout, defaultTimeout),
-			connect: func(context.Context) (func(), error) { return func() {}, nil },
-			start:   startLocal, dial: p.dialLocal, warnings: func() []string { return nil }}, nil
-	}
-	r, err := requestFor(settings)
-	if err != nil {
-		return nil, err
-	}
-	// Resolving may run ssh -G, and a thousand of those must not run at once.
-	if err := p.resolvers.acquire(ctx); err != nil {
-		return nil, err
-	}
-	defer p.resolvers.release()
-	l, err := p.route(ctx, r, 0)
-	if err != nil {
-		return nil, err
-	}
-	return &access{user: l.target.user, endpoint: l.target.endpoint(), timeout: l.target.timeout, start: l.start, warnings: l.warnings,
-		connect: func(ctx context.Context) (func(), error) {
-			c, err := l.connect(ctx)
-			return c.release, err
-		},
-		dial: func(ctx context.Context, network, addr string) (net.Conn, error) {
-			return withConnection(ctx, l, func(c *connection) (net.Conn, error) { return c.tunnel(ctx, network, addr) })
-		}}, nil
-}
-
-func (p *Pool) dialLocal(ctx context.Context, network, addr string) (net.Conn, error) {
-	conn, err := p.dial(ctx, network, addr)
-	if err != nil {
-		return nil, &Error{Kind: Unreachable, Summary: fmt.Sprintf("Cannot connect to %s: %v.", addr, rootCause(err)), Evidence: err.Error(), Err: err}
-	}
-	return conn, nil
 }

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"nodelift/internal/remote/sshconfig"
 	"nodelift/inventory"
 )
 
@@ -190,7 +191,7 @@ func TestIdleConnectionsMakeWayAtTheDescriptorLimit(t *testing.T) {
 }
 
 func TestLocalConnection(t *testing.T) {
-	h := headless(t, inventory.Connection{Name: "localhost", Local: true, Become: true, BecomeUser: localUser()})
+	h := headless(t, inventory.Connection{Name: "localhost", Local: true, Become: true, BecomeUser: sshconfig.LocalUser()})
 	wantExactStreams(t, h)
 	wantTunnel(t, h)
 }

@@ -74,9 +74,9 @@ func describeKey(key ssh.PublicKey) string { return key.Type() + " " + ssh.Finge
 // checkHostKey decides as OpenSSH does under StrictHostKeyChecking.
 func (h *handshake) checkHostKey(known hostRecords, shown ssh.PublicKey) error {
 	l, t, key := h.link, h.link.target, plainKey(shown)
-	policy := strings.ToLower(t.options.get("stricthostkeychecking"))
+	policy := strings.ToLower(t.options.Get("stricthostkeychecking"))
 	asks := policy == "" || policy == "ask"
-	unchecked := !t.options.enabled("stricthostkeychecking", true) || asks && t.unchecked
+	unchecked := !t.options.Enabled("stricthostkeychecking", true) || asks && t.unchecked
 	if unchecked {
 		l.warn("Host key checking is off, so nothing proves that this is the right host.")
 	}

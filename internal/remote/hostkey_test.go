@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"nodelift/internal/remote/sshconfig"
 )
 
 func forgetHosts(t testing.TB) { write(t, knownHostsPath(), "", 0o600) }
@@ -54,7 +56,7 @@ func TestARefusedKeyIsAskedAboutAgainOnlyOnRequest(t *testing.T) {
 func TestAcceptNew(t *testing.T) {
 	isolate(t)
 	s := newServer(t)
-	os.RemoveAll(expandHome("~/.ssh"))
+	os.RemoveAll(sshconfig.ExpandHome("~/.ssh"))
 	wantLogin(t, headless(t, s.settings("-o", "StrictHostKeyChecking=accept-new")))
 	wantLogin(t, headless(t, s.settings()))
 }

@@ -56,7 +56,7 @@ func (l *login) otherIdentities() []identity {
 			rest = append(rest, id)
 		}
 	}
-	if !t.options.enabled("identitiesonly", false) {
+	if !t.options.Enabled("identitiesonly", false) {
 		for _, signer := range l.agentSigners() {
 			if public, err := ssh.ParsePublicKey(signer.PublicKey().Marshal()); err == nil {
 				held = append(held, l.withCertificates(l.agentIdentity(signer, public), nil)...)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
+
+	"nodelift/internal/remote/sshconfig"
 )
 
 const passphraseTries = 3
@@ -29,7 +31,7 @@ func (p *Pool) keyFile(path string) (*keyFile, error) {
 func readKeyFile(path string) (*keyFile, error) {
 	k := &keyFile{path: path, public: readPublicKey(strings.TrimSuffix(path, ".pub") + ".pub")}
 	k.cert, _ = readPublicKey(path + "-cert.pub").(*ssh.Certificate)
-	text, err := readFile(path)
+	text, err := sshconfig.ReadFile(path)
 	if err == nil {
 		k.signer, err = ssh.ParsePrivateKey(text)
 	}
@@ -49,7 +51,7 @@ func readKeyFile(path string) (*keyFile, error) {
 }
 
 func readPublicKey(path string) ssh.PublicKey {
-	text, _ := readFile(path)
+	text, _ := sshconfig.ReadFile(path)
 	key, _, _, _, _ := ssh.ParseAuthorizedKey(text) // these files are optional
 	return key
 }

@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"nodelift/internal/remote/sshconfig"
 )
 
 // knownHosts reads each known_hosts file once, and again when it changes. The library's own lookup is
@@ -43,7 +45,7 @@ type hostRecord struct {
 
 func (r hostRecord) matches(name string) bool {
 	if r.hash == nil {
-		return matchesPatterns(name, r.patterns)
+		return sshconfig.Match(name, r.patterns)
 	}
 	mac := hmac.New(sha1.New, r.salt)
 	mac.Write([]byte(name))
@@ -52,13 +54,6 @@ func (r hostRecord) matches(name string) bool {
 
 func (t *target) userKnownHosts() []string {
 	return t.pathsOr("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
-}
-
-func (t *target) pathsOr(keyword string, defaults ...string) []string {
-	if t.options[keyword] != nil {
-		return t.expandPaths(t.options[keyword])
-	}
-	return t.expandPaths(defaults)
 }
 
 func (k *knownHosts) lookup(t *target) (hostRecords, error) {
@@ -94,7 +89,7 @@ func (k *knownHosts) read(path string) ([]hostRecord, error) {
 	if old, ok := k.files[path]; ok && old.info.Size() == info.Size() && old.info.ModTime().Equal(info.ModTime()) {
 		return old.records, nil
 	}
-	text, err := readFile(path)
+	text, err := sshconfig.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +137,7 @@ func (k *knownHosts) add(t *target, key ssh.PublicKey) error {
 		return nil
 	}
 	// A name that is no plain word would be read back as a pattern, or as further lines.
-	if t.options.enabled("hashknownhosts", false) || !shellSafe.MatchString(t.keyName()) {
+	if t.options.Enabled("hashknownhosts", false) || !shellSafe.MatchString(t.keyName()) {
 		name = knownhosts.HashHostname(name)
 	}
 	k.adding.Lock()

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // resetRetries is how often a handshake is tried again when the server drops it, as sshd does at random past MaxStartups.
@@ -23,7 +26,7 @@ type link struct {
 	proxyCommand string // run when there is no bastion, or when only ssh can log in to it
 	useCommand   atomic.Bool
 
-	turn     semaphore // held while connecting; guards the fields below
+	turn     *semaphore.Weighted // held while connecting; guards the fields below
 	current  *connection
 	failures atomic.Int64
 	failure  error
@@ -35,9 +38,9 @@ type link struct {
 }
 
 func newLink(p *Pool, t *target) *link {
-	l := &link{pool: p, target: t, turn: make(semaphore, 1)}
+	l := &link{pool: p, target: t, turn: semaphore.NewWeighted(1)}
 	for _, option := range []string{"BindAddress", "KnownHostsCommand", "PKCS11Provider", "RevokedHostKeys"} {
-		if t.options.unlessNone(strings.ToLower(option)) != "" {
+		if t.options.UnlessNone(strings.ToLower(option)) != "" {
 			l.warn("The SSH option " + option + " is not supported and is ignored.")
 		}
 	}
@@ -48,10 +51,10 @@ func newLink(p *Pool, t *target) *link {
 // Callers that waited through a failed attempt share its error.
 func (l *link) connect(ctx context.Context) (*connection, error) {
 	seen := l.failures.Load()
-	if err := l.turn.acquire(ctx); err != nil {
+	if err := l.turn.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer l.turn.release()
+	defer l.turn.Release(1)
 	switch {
 	case l.current != nil && l.current.hold():
 		return l.current, nil
@@ -119,21 +122,21 @@ func (l *link) dialWithRetries(ctx context.Context, bastion *connection) (*conne
 
 func (l *link) dialOnce(ctx context.Context, bastion *connection) (*connection, error) {
 	t := l.target
-	cost, slots := 1, []semaphore{l.pool.handshakes}
+	cost, slots := 1, []*semaphore.Weighted{l.pool.handshakes}
 	open := func(ctx context.Context) (net.Conn, error) { return l.pool.dial(ctx, t.network(), t.address()) }
 	switch {
 	case bastion != nil:
 		cost = 0
 		open = func(ctx context.Context) (net.Conn, error) { return bastion.tunnel(ctx, "tcp", t.address()) }
 	case l.proxyCommand != "":
-		cost, slots = proxyCommandDescriptors, []semaphore{l.pool.proxyHandshakes, l.pool.handshakes}
+		cost, slots = proxyCommandDescriptors, []*semaphore.Weighted{l.pool.proxyHandshakes, l.pool.handshakes}
 		open = func(context.Context) (net.Conn, error) { return startProxy(l.proxyCommand) }
 	}
 	for _, slot := range slots {
-		if err := slot.acquire(ctx); err != nil {
+		if err := slot.Acquire(ctx, 1); err != nil {
 			return nil, err
 		}
-		defer slot.release()
+		defer slot.Release(1)
 	}
 	if err := l.pool.descriptors.take(ctx, cost); err != nil {
 		return nil, err
@@ -184,4 +187,15 @@ func (l *link) warnings() []string {
 		}
 	}
 	return warnings
+}
+
+// backOff waits about first×2^attempt, with jitter so that hosts refused together do not return together.
+func backOff(ctx context.Context, first time.Duration, attempt int) error {
+	delay := first << min(attempt, 5)
+	select {
+	case <-time.After(delay/2 + rand.N(delay)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

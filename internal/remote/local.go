@@ -3,10 +3,14 @@ package remote
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/creack/pty"
 )
@@ -55,4 +59,22 @@ func closeAll(files ...io.Closer) {
 	for _, file := range files {
 		file.Close()
 	}
+}
+
+func (p *Pool) dialLocal(ctx context.Context, network, addr string) (net.Conn, error) {
+	conn, err := p.dial(ctx, network, addr)
+	if err != nil {
+		return nil, &Error{Kind: Unreachable, Summary: fmt.Sprintf("Cannot connect to %s: %v.", addr, rootCause(err)), Evidence: err.Error(), Err: err}
+	}
+	return conn, nil
+}
+
+// detachedCommand starts a session of its own. Without a controlling terminal it cannot open /dev/tty,
+// so it can neither prompt nor get a background job stopped, and Ctrl-C does not reach it.
+func detachedCommand(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGHUP) }
+	cmd.WaitDelay = 200 * time.Millisecond
+	return cmd
 }

@@ -53,21 +53,21 @@ func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 	}
 	l.allowed = state.AllowedMethods
 	o := l.target.options
-	for method := range strings.SplitSeq(cmp.Or(o.get("preferredauthentications"), "publickey,keyboard-interactive,password"), ",") {
+	for method := range strings.SplitSeq(cmp.Or(o.Get("preferredauthentications"), "publickey,keyboard-interactive,password"), ",") {
 		if !slices.Contains(l.allowed, method) || l.tried[method] {
 			continue
 		}
 		// One wrong password is enough: a second method would send it again.
 		secrets := !l.sentSecret && !l.keyChanged.Load()
 		switch {
-		case method == "publickey" && o.enabled("pubkeyauthentication", true):
+		case method == "publickey" && o.Enabled("pubkeyauthentication", true):
 			if id, ok := l.nextIdentity(); ok {
 				return ssh.PublicKeys(id), nil
 			}
-		case method == "keyboard-interactive" && secrets && o.enabled("kbdinteractiveauthentication", true):
+		case method == "keyboard-interactive" && secrets && o.Enabled("kbdinteractiveauthentication", true):
 			l.tried[method] = true
 			return ssh.KeyboardInteractive(l.answer), nil
-		case method == "password" && secrets && o.enabled("passwordauthentication", true):
+		case method == "password" && secrets && o.Enabled("passwordauthentication", true):
 			l.tried[method] = true
 			if password, err := l.password(); err == nil {
 				return ssh.Password(password), nil

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"nodelift/internal/remote/sshconfig"
 )
 
 func TestAgentKey(t *testing.T) {
@@ -48,7 +50,7 @@ func TestNamedKeyGoesBeforeAFullAgent(t *testing.T) {
 func TestDefaultKeySavedByAWindowsEditor(t *testing.T) {
 	isolate(t)
 	s := newServer(t)
-	write(t, expandHome("~/.ssh/id_ed25519"), "\ufeff"+strings.ReplaceAll(string(must(os.ReadFile(s.keyFile))), "\n", "\r\n"), 0o600)
+	write(t, sshconfig.ExpandHome("~/.ssh/id_ed25519"), "\ufeff"+strings.ReplaceAll(string(must(os.ReadFile(s.keyFile))), "\n", "\r\n"), 0o600)
 	wantLogin(t, headless(t, loopback(s.port, "root", "")))
 }
 

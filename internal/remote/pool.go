@@ -10,6 +10,9 @@ import (
 	"reflect"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
+	"nodelift/internal/remote/sshconfig"
 	"nodelift/inventory"
 )
 
@@ -35,12 +38,12 @@ type Pool struct {
 	stop context.CancelFunc
 
 	dial            func(ctx context.Context, network, addr string) (net.Conn, error)
-	resolvers       semaphore
-	handshakes      semaphore
-	proxyHandshakes semaphore
+	resolvers       *semaphore.Weighted
+	handshakes      *semaphore.Weighted
+	proxyHandshakes *semaphore.Weighted
 	descriptors     *descriptors
 	prompts         *prompts
-	config          configFiles
+	configs         cache[sshconfig.Config]
 	knownHosts      knownHosts
 	keys            cache[*keyFile]
 	trials          cache[*trial]
@@ -63,9 +66,9 @@ func NewPool(options Options) *Pool {
 		ctx:             ctx,
 		stop:            stop,
 		dial:            options.Dial,
-		resolvers:       make(semaphore, concurrentResolvers),
-		handshakes:      make(semaphore, options.Forks),
-		proxyHandshakes: make(semaphore, proxyCommandForks),
+		resolvers:       semaphore.NewWeighted(concurrentResolvers),
+		handshakes:      semaphore.NewWeighted(int64(options.Forks)),
+		proxyHandshakes: semaphore.NewWeighted(proxyCommandForks),
 		descriptors:     newDescriptors(descriptorAllowance()),
 		prompts:         newPrompts(options.Prompter),
 		hosts:           map[string][]*Host{},

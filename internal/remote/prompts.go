@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Prompter puts questions to the operator. The pool asks one at a time.
@@ -22,7 +24,7 @@ type prompts struct {
 	prompter Prompter
 	open     context.Context // ends when asking must stop
 	stop     context.CancelFunc
-	turn     semaphore // guards answers
+	turn     *semaphore.Weighted // guards answers
 	answers  map[string]answer
 }
 
@@ -36,16 +38,16 @@ func newPrompts(prompter Prompter) *prompts {
 	if prompter == nil {
 		stop()
 	}
-	return &prompts{prompter: prompter, open: open, stop: stop, turn: make(semaphore, 1), answers: map[string]answer{}}
+	return &prompts{prompter: prompter, open: open, stop: stop, turn: semaphore.NewWeighted(1), answers: map[string]answer{}}
 }
 
 // once returns the remembered answer for key, or gets it from ask. A refusal is remembered too:
 // an operator who dismisses a question is not asked it again for each of a hundred hosts.
 func (p *prompts) once(ctx context.Context, key string, ask func(context.Context) (string, error)) (string, error) {
-	if err := p.turn.acquire(ctx); err != nil {
+	if err := p.turn.Acquire(ctx, 1); err != nil {
 		return "", err
 	}
-	defer p.turn.release()
+	defer p.turn.Release(1)
 	if a, ok := p.answers[key]; ok {
 		return a.text, a.err
 	}
@@ -64,8 +66,8 @@ func (p *prompts) once(ctx context.Context, key string, ask func(context.Context
 
 // forgetRefusals lets a dismissed question be asked again.
 func (p *prompts) forgetRefusals() {
-	if p.turn.acquire(p.open) == nil {
-		defer p.turn.release()
+	if p.turn.Acquire(p.open, 1) == nil {
+		defer p.turn.Release(1)
 		maps.DeleteFunc(p.answers, func(_ string, a answer) bool { return a.err != nil })
 	}
 }

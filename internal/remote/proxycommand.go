@@ -5,23 +5,11 @@ import (
 	"context"
 	"net"
 	"os"
-	"os/exec"
 	"syscall"
-	"time"
 )
 
 // proxyCommandDescriptors are a proxy command's socket, its stderr and the handle of its process.
 const proxyCommandDescriptors = 3
-
-// detachedCommand starts a session of its own. Without a controlling terminal it cannot open /dev/tty,
-// so it can neither prompt nor get a background job stopped, and Ctrl-C does not reach it.
-func detachedCommand(ctx context.Context, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGHUP) }
-	cmd.WaitDelay = 200 * time.Millisecond
-	return cmd
-}
 
 // proxyConn is the stdin and stdout of a ProxyCommand.
 type proxyConn struct {
@@ -80,12 +68,4 @@ func (p *proxyConn) Close() error {
 	p.hangUp()
 	<-p.exited
 	return err
-}
-
-// lastWords keeps the end of what is written to it.
-type lastWords []byte
-
-func (w *lastWords) Write(data []byte) (int, error) {
-	*w = append((*w)[max(0, len(*w)-4096):], data...)
-	return len(data), nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+
+	"nodelift/internal/remote/sshconfig"
 )
 
 const maxBastions = 10
@@ -20,8 +22,8 @@ func (p *Pool) route(ctx context.Context, r request, depth int) (*link, error) {
 		return nil, err
 	}
 	l := newLink(p, t)
-	if jumps := t.options.unlessNone("proxyjump"); jumps != "" {
-		jump, err := lastJump(token.ReplaceAllStringFunc(jumps, t.token), r.args.configFile)
+	if jumps := t.options.UnlessNone("proxyjump"); jumps != "" {
+		jump, err := lastJump(token.ReplaceAllStringFunc(jumps, t.token), r.args.ConfigFile)
 		if err != nil {
 			return nil, err
 		}
@@ -30,7 +32,7 @@ func (p *Pool) route(ctx context.Context, r request, depth int) (*link, error) {
 		}
 		// Kubespray, for one, expects the nodes' key to open the bastion too.
 		l.via.offerAlso(t.namedKeys())
-	} else if command := t.options.unlessNone("proxycommand"); command != "" {
+	} else if command := t.options.UnlessNone("proxycommand"); command != "" {
 		if l.proxyCommand, err = t.expandCommand(command); err != nil {
 			return nil, err
 		}
@@ -57,42 +59,34 @@ func (p *Pool) bastion(ctx context.Context, jump request, behind *target, depth 
 
 // lastJump turns "a,b,c" into `ssh -J a,b c`, as OpenSSH does. Only -F carries over to it.
 func lastJump(jumps, configFile string) (request, error) {
-	args := commandLine{configFile: configFile}
+	args := sshconfig.CommandLine{ConfigFile: configFile}
 	comma := strings.LastIndex(jumps, ",")
-	args.add("proxyjump", jumps[:max(comma, 0)])
-	destination := strings.TrimPrefix(jumps[comma+1:], "ssh://")
-	if at := strings.LastIndex(destination, "@"); at >= 0 {
-		args.add("user", destination[:at])
-		destination = destination[at+1:]
-	}
+	args.Add("proxyjump", jumps[:max(comma, 0)])
+	destination := args.AddUser(strings.TrimPrefix(jumps[comma+1:], "ssh://"))
 	address, err := url.Parse("ssh://" + destination)
 	if err != nil || address.Hostname() == "" || address.Host != destination {
 		return request{}, configError("Write it as [user@]host[:port].", "The ProxyJump %q is not valid.", jumps)
 	}
-	args.add("port", address.Port())
+	args.Add("port", address.Port())
 	return request{alias: address.Hostname(), args: args}, nil
 }
 
 // jumpInCommand recognises `ssh -W %h:%p bastion`, the way most inventories name a bastion. Taken as
 // a jump, it needs one connection in place of a process and a login for each host.
 func jumpInCommand(command string, t *target) (request, bool) {
-	words, err := splitWords(command)
+	words, err := sshconfig.SplitWords(command)
 	if err != nil || len(words) == 0 || strings.ContainsAny(command, "$`\\|&;<>(){}*?#\n") {
 		return request{}, false
 	}
 	if words[0] != "ssh" && words[0] != "/usr/bin/ssh" {
 		return request{}, false
 	}
-	args, err := parseCommandLine(words[1:])
-	forward := strings.NewReplacer("[", "", "]", "").Replace(args.forward)
-	if err != nil || len(args.operands) != 1 || forward != fmt.Sprintf("%s:%d", t.host, t.port) {
+	args, err := sshconfig.ParseCommandLine(words[1:])
+	forward := strings.NewReplacer("[", "", "]", "").Replace(args.Forward)
+	if err != nil || len(args.Operands) != 1 || forward != fmt.Sprintf("%s:%d", t.host, t.port) {
 		return request{}, false
 	}
-	alias := args.operands[0]
-	if at := strings.LastIndex(alias, "@"); at >= 0 {
-		args.add("user", alias[:at])
-		alias = alias[at+1:]
-	}
-	args.forward, args.operands = "", nil
+	alias := args.AddUser(args.Operands[0])
+	args.Forward, args.Operands = "", nil
 	return request{alias: alias, args: args}, shellSafe.MatchString(alias)
 }

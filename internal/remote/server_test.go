@@ -21,6 +21,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/crypto/ssh"
 
+	"nodelift/internal/remote/sshconfig"
 	"nodelift/inventory"
 )
 
@@ -82,7 +83,7 @@ func isolate(t testing.TB) {
 	}
 }
 
-func knownHostsPath() string { return expandHome("~/.ssh/known_hosts") }
+func knownHostsPath() string { return sshconfig.ExpandHome("~/.ssh/known_hosts") }
 
 func addKnownHost(t testing.TB, name string, key ssh.PublicKey) {
 	old, _ := os.ReadFile(knownHostsPath())

@@ -55,7 +55,7 @@ func withConnection[T any](ctx context.Context, l *link, use func(*connection) (
 }
 
 func (c *connection) start(ctx context.Context, command string, pty bool) (*process, error) {
-	if err := c.sessions.acquire(ctx); err != nil {
+	if err := c.sessions.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	channel, err := c.openSession(ctx)
@@ -63,7 +63,7 @@ func (c *connection) start(ctx context.Context, command string, pty bool) (*proc
 		err = context.Cause(c.alive)
 	}
 	if err != nil {
-		c.sessions.release()
+		c.sessions.Release(1)
 		return nil, err
 	}
 	c.running.Add(1)
@@ -89,7 +89,7 @@ func (c *connection) start(ctx context.Context, command string, pty bool) (*proc
 			go func() {
 				channel.Close()
 				c.running.Add(-1)
-				c.sessions.release()
+				c.sessions.Release(1)
 			}()
 		},
 	}, nil

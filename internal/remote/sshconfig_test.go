@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"nodelift/internal/remote/sshconfig"
 	"nodelift/inventory"
 )
 
@@ -78,7 +79,7 @@ func TestConfigResolution(t *testing.T) {
 			t.Errorf("%s %q: %s, want %s", c.settings.Address, c.settings.SSHArgs, got, c.want)
 		}
 	}
-	write(t, expandHome("~/.ssh/config"), "\ufeffHost a\r\n\tPort 7\r\n\tUser u \r\n", 0o600)
+	write(t, sshconfig.ExpandHome("~/.ssh/config"), "\ufeffHost a\r\n\tPort 7\r\n\tUser u \r\n", 0o600)
 	if got := resolved(t, inventory.Connection{Address: "a"}).endpoint(); got != "u@a:7" {
 		t.Errorf("from a Windows editor: %s", got)
 	}
@@ -88,14 +89,14 @@ func TestConfigMeansWhatItMeansToOpenSSH(t *testing.T) {
 	needSSH(t)
 	isolate(t)
 	config := writeSampleConfig(t)
-	essence := func(o options, host string) []string {
-		return slices.Concat([]string{o.hostName(host), o.get("user"), strings.TrimPrefix(o.get("port"), "22"), o.get("hostkeyalias"),
-			o.unlessNone("proxyjump"), o.unlessNone("proxycommand"), o.unlessNone("connecttimeout")}, o["identityfile"])
+	essence := func(o sshconfig.Options, host string) []string {
+		return slices.Concat([]string{o.HostName(host), o.Get("user"), strings.TrimPrefix(o.Get("port"), "22"), o.Get("hostkeyalias"),
+			o.UnlessNone("proxyjump"), o.UnlessNone("proxycommand"), o.UnlessNone("connecttimeout")}, o["identityfile"])
 	}
 	for _, host := range []string{"web1", "web9", "web10", "WEB1", "db", "UPPER", "upper", "x.example.com"} {
 		for _, extra := range [][]string{nil, {"-l", "admin"}, {"-o", "HostName=db.example.com", "-o", "ProxyCommand=cat 'a b'"}} {
-			args := must(parseCommandLine(append(extra, "-F", config)))
-			ours := must(new(configFiles).resolve(t.Context(), host, args))
+			args := must(sshconfig.ParseCommandLine(append(extra, "-F", config)))
+			ours := must(must(sshconfig.Load(config)).Resolve(host, args))
 			if diff := cmp.Diff(essence(must(askSSH(t.Context(), host, args, "")), host), essence(ours, host)); diff != "" {
 				t.Errorf("%s %q (-ssh +ours):\n%s", host, extra, diff)
 			}
@@ -135,39 +136,19 @@ func TestConfigErrors(t *testing.T) {
 	}
 }
 
-func FuzzSSHConfig(f *testing.F) {
-	f.Add(strings.ReplaceAll(sampleConfig, "Include", "#"), "web1")
-	f.Add("-o\nProxyJump=a@[::1]:22,b\n-Cp22", "h")
+func FuzzJumpsAndKnownHosts(f *testing.F) {
+	f.Add("a@[::1]:22,b", "h")
+	f.Add("ssh -W h:0 -Cp22 a@b", "h")
 	f.Add("@revoked |1|YQ==|Yg== ssh-ed25519 AAAA", "h")
-	f.Fuzz(func(t *testing.T, text, host string) {
-		var lines []configLine
-		for line := range strings.SplitSeq(text, "\n") {
-			if d, err := parseDirective(line); err == nil && d.keyword != "" {
-				lines = append(lines, configLine{directive: d})
-			}
-			if record, ok := parseHostRecord(line); ok {
-				record.matches(host)
-			}
-			_, _ = lastJump(line, "")
-			jumpInCommand(line, &target{host: host})
+	f.Fuzz(func(t *testing.T, line, host string) {
+		if record, ok := parseHostRecord(line); ok {
+			record.matches(host)
 		}
-		_, _ = parseCommandLine(strings.Split(text, "\n"))
-		e := evaluation{original: host, host: host, options: options{"user": {"first"}}}
-		if _ = e.run([][]configLine{lines}); e.options.get("user") != "first" {
-			t.Errorf("a later value won: %q", e.options["user"])
+		_, _ = lastJump(line, "")
+		if jump, ok := jumpInCommand(line, &target{host: host}); ok && strings.HasPrefix(jump.alias, "-") {
+			t.Errorf("an option became the bastion: %q", jump.alias)
 		}
 	})
-}
-
-func TestPatternsKnowOnlyStarAndQuestionMark(t *testing.T) {
-	for c, want := range map[[2]string]bool{
-		{"[a]:22", "[a]:22"}: true, {"[a]:22", "[*]:2?"}: true, {"a", "[a]"}: false, {"a/b", "a*"}: true, {"a/b", "a?b"}: true,
-		{"a/b", "a/b"}: true, {`d\u`, `d\u`}: true, {"du", `d\u`}: false, {"ab", "a"}: false, {"", "*"}: true, {"a", "a?"}: false,
-	} {
-		if got := matchesPatterns(c[0], c[1:]); got != want {
-			t.Errorf("%q against %q: %t", c[0], c[1], got)
-		}
-	}
 }
 
 func TestKeyAliasTokenIsNotTheRealHostName(t *testing.T) {

@@ -9,12 +9,14 @@ import (
 	"os/user"
 	"strings"
 	"time"
+
+	"nodelift/internal/remote/sshconfig"
 )
 
 const sshQueryTimeout = 30 * time.Second
 
 // askSSH has OpenSSH resolve its own configuration, with `ssh -G`.
-func askSSH(ctx context.Context, host string, args commandLine, reason needsSSH) (options, error) {
+func askSSH(ctx context.Context, host string, args sshconfig.CommandLine, reason sshconfig.NeedsSSH) (sshconfig.Options, error) {
 	argv, err := sshQueryArgs(host, args)
 	if err != nil {
 		return nil, err
@@ -33,48 +35,48 @@ func askSSH(ctx context.Context, host string, args commandLine, reason needsSSH)
 		return nil, &Error{Kind: Config, Summary: "ssh -G could not resolve the SSH configuration.",
 			Evidence: tail(stderr.Bytes()), Remedy: mendConfig, Err: err}
 	}
-	resolved := options{}
+	resolved := sshconfig.Options{}
 	for line := range strings.SplitSeq(string(output), "\n") {
 		keyword, value, _ := strings.Cut(line, " ")
 		switch keyword {
 		case "userknownhostsfile", "globalknownhostsfile":
 			resolved[keyword] = strings.Fields(value)
 		default:
-			resolved.set(keyword, value)
+			resolved.Set(keyword, value)
 		}
 	}
 	return resolved, nil
 }
 
-func sshQueryArgs(host string, args commandLine) ([]string, error) {
+func sshQueryArgs(host string, args sshconfig.CommandLine) ([]string, error) {
 	// ssh pastes the host and the user into the commands of "Match exec".
 	if err := checkShellSafe("host name", host); err != nil {
 		return nil, err
 	}
 	argv := []string{"-G"}
-	if args.configFile != "" {
-		argv = append(argv, "-F", expandHome(args.configFile))
+	if args.ConfigFile != "" {
+		argv = append(argv, "-F", sshconfig.ExpandHome(args.ConfigFile))
 	} else if me, err := user.Current(); err == nil && me.HomeDir != os.Getenv("HOME") {
 		// ssh takes the home directory from the password file, and would read another user's file.
-		if _, err := os.Stat(expandHome("~/.ssh/config")); err == nil {
-			argv = append(argv, "-F", expandHome("~/.ssh/config"))
+		if _, err := os.Stat(sshconfig.ExpandHome("~/.ssh/config")); err == nil {
+			argv = append(argv, "-F", sshconfig.ExpandHome("~/.ssh/config"))
 		}
 	}
-	for _, d := range args.options {
-		value := d.rest
+	for _, d := range args.Options {
+		value := d.Rest
 		if strings.ContainsAny(value, "\r\n") { // it would come back as a setting of its own
-			return nil, configError("Correct it in the inventory.", "The SSH setting %s has a line break in it.", d.keyword)
+			return nil, configError("Correct it in the inventory.", "The SSH setting %s has a line break in it.", d.Keyword)
 		}
-		switch d.keyword {
+		switch d.Keyword {
 		case "user", "hostname", "hostkeyalias":
-			if err := checkShellSafe(d.keyword, strings.ReplaceAll(d.args[0], `\`, "")); err != nil {
+			if err := checkShellSafe(d.Keyword, strings.ReplaceAll(d.Args[0], `\`, "")); err != nil {
 				return nil, err
 			}
 			fallthrough
 		case "identityfile":
-			value = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(d.args[0]) + `"`
+			value = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(d.Args[0]) + `"`
 		}
-		argv = append(argv, "-o", d.keyword+"="+value)
+		argv = append(argv, "-o", d.Keyword+"="+value)
 	}
 	return append(argv, "--", host), nil
 }

@@ -3,11 +3,13 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"strconv"
 	"strings"
 	"time"
 
+	"nodelift/internal/remote/sshconfig"
 	"nodelift/inventory"
 )
 
@@ -17,13 +19,14 @@ const (
 	loginPatience     = 6
 	defaultAliveEvery = 10 * time.Second
 	defaultAliveCount = 3
+	mendConfig        = "Correct that line, or name another file with --ssh-common-args '-F FILE'."
 	mendArguments     = "Correct ansible_ssh_common_args, ansible_ssh_extra_args, ssh_args or --ssh-common-args."
 )
 
 // request is an ssh command line for one host, be it an inventory host or a bastion.
 type request struct {
 	alias    string
-	args     commandLine
+	args     sshconfig.CommandLine
 	password string
 	bastion  bool
 	inherited
@@ -38,7 +41,7 @@ type inherited struct {
 // target is a request with the SSH configuration applied.
 type target struct {
 	request
-	options    options
+	options    sshconfig.Options
 	host, user string
 	port       int
 	aliveEvery time.Duration
@@ -47,29 +50,26 @@ type target struct {
 
 // requestFor orders the options as Ansible does, so that its own variables beat the extra arguments.
 func requestFor(c inventory.Connection) (request, error) {
-	extra, err := parseCommandLine(c.SSHArgs)
+	extra, err := sshconfig.ParseCommandLine(c.SSHArgs)
 	if err != nil {
 		return request{}, configError(mendArguments, "The ssh arguments cannot be read: %v.", err)
 	}
-	if len(extra.operands) > 0 {
+	if len(extra.Operands) > 0 {
 		return request{}, configError(mendArguments+" A value with spaces needs quotes.", "The ssh arguments have a word that belongs to no option.")
 	}
-	r := request{alias: cmp.Or(c.Address, c.Name), password: c.Password}
+	r := request{password: c.Password}
 	r.inherited = inherited{timeout: cmp.Or(c.Timeout, defaultTimeout), unchecked: !c.HostKeyChecking}
-	r.args.add("user", c.User)
-	if at := strings.LastIndex(r.alias, "@"); at >= 0 {
-		r.args.add("user", r.alias[:at])
-		r.alias = r.alias[at+1:]
-	}
+	r.args.Add("user", c.User)
+	r.alias = r.args.AddUser(cmp.Or(c.Address, c.Name))
 	if c.Port != 0 {
-		r.args.add("port", strconv.Itoa(c.Port))
+		r.args.Add("port", strconv.Itoa(c.Port))
 	}
 	if r.unchecked {
-		r.args.add("stricthostkeychecking", "no")
+		r.args.Add("stricthostkeychecking", "no")
 	}
-	r.args.add("identityfile", c.PrivateKeyFile)
-	r.args.options = append(r.args.options, extra.options...)
-	r.args.configFile = extra.configFile
+	r.args.Add("identityfile", c.PrivateKeyFile)
+	r.args.Options = append(r.args.Options, extra.Options...)
+	r.args.ConfigFile = extra.ConfigFile
 	return r, nil
 }
 
@@ -77,20 +77,33 @@ func (p *Pool) resolve(ctx context.Context, r request) (*target, error) {
 	if r.alias == "" {
 		return nil, configError("Set ansible_host.", "The host has no address.")
 	}
-	o, err := p.config.resolve(ctx, r.alias, r.args)
+	o, err := p.optionsFor(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	t := &target{request: r, options: o, host: o.hostName(r.alias), user: cmp.Or(o.get("user"), localUser())}
-	if t.port, err = net.LookupPort("tcp", cmp.Or(o.get("port"), "22")); err != nil || t.port == 0 {
-		return nil, configError("Give a port from 1 to 65535.", "The SSH port %q is not valid.", o.get("port"))
+	t := &target{request: r, options: o, host: o.HostName(r.alias), user: cmp.Or(o.Get("user"), sshconfig.LocalUser())}
+	if t.port, err = net.LookupPort("tcp", cmp.Or(o.Get("port"), "22")); err != nil || t.port == 0 {
+		return nil, configError("Give a port from 1 to 65535.", "The SSH port %q is not valid.", o.Get("port"))
 	}
-	t.timeout = cmp.Or(seconds(o.get("connecttimeout")), r.timeout)
-	t.aliveEvery = cmp.Or(seconds(o.get("serveraliveinterval")), defaultAliveEvery)
-	if t.aliveCount, _ = strconv.Atoi(o.get("serveralivecountmax")); t.aliveCount < 1 {
+	t.timeout = cmp.Or(seconds(o.Get("connecttimeout")), r.timeout)
+	t.aliveEvery = cmp.Or(seconds(o.Get("serveraliveinterval")), defaultAliveEvery)
+	if t.aliveCount, _ = strconv.Atoi(o.Get("serveralivecountmax")); t.aliveCount < 1 {
 		t.aliveCount = defaultAliveCount
 	}
 	return t, nil
+}
+
+// optionsFor applies the SSH configuration, and leaves to ssh what only that can evaluate.
+func (p *Pool) optionsFor(ctx context.Context, r request) (sshconfig.Options, error) {
+	config, err := p.configs.get(r.args.ConfigFile, func() (sshconfig.Config, error) { return sshconfig.Load(r.args.ConfigFile) })
+	if err != nil {
+		return nil, configError(mendConfig, "The SSH configuration cannot be read: %v.", err)
+	}
+	o, err := config.Resolve(r.alias, r.args)
+	if reason, ok := errors.AsType[sshconfig.NeedsSSH](err); ok {
+		return askSSH(ctx, r.alias, r.args, reason)
+	}
+	return o, err
 }
 
 // seconds reads "30" or "1m30s". Anything else, such as "none", is 0.
@@ -107,27 +120,27 @@ func (t *target) endpoint() string { return t.user + "@" + t.address() }
 
 // keyName is the name that a host certificate must be made out to.
 func (t *target) keyName() string {
-	return cmp.Or(strings.ToLower(t.options.get("hostkeyalias")), t.host)
+	return cmp.Or(strings.ToLower(t.options.Get("hostkeyalias")), t.host)
 }
 
 // knownAs is the host's name in known_hosts.
 func (t *target) knownAs() string {
-	if t.port == 22 || t.options.get("hostkeyalias") != "" {
+	if t.port == 22 || t.options.Get("hostkeyalias") != "" {
 		return t.keyName()
 	}
 	return "[" + t.host + "]:" + strconv.Itoa(t.port)
 }
 
 func (t *target) network() string {
-	return cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[t.options.get("addressfamily")], "tcp")
+	return cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[t.options.Get("addressfamily")], "tcp")
 }
 
 // namedKeys are the keys given in the inventory or the arguments, as opposed to ssh_config.
 func (t *target) namedKeys() []string {
 	var paths []string
-	for _, d := range t.args.options {
-		if d.keyword == "identityfile" {
-			paths = append(paths, d.args[0])
+	for _, d := range t.args.Options {
+		if d.Keyword == "identityfile" {
+			paths = append(paths, d.Args[0])
 		}
 	}
 	return t.expandPaths(paths)

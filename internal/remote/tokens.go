@@ -3,10 +3,11 @@ package remote
 import (
 	"cmp"
 	"os"
-	"os/user"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"nodelift/internal/remote/sshconfig"
 )
 
 var (
@@ -36,17 +37,17 @@ func (t *target) token(name string) string {
 	case "%n":
 		return t.alias
 	case "%k":
-		return cmp.Or(strings.ToLower(t.options.get("hostkeyalias")), t.alias)
+		return cmp.Or(strings.ToLower(t.options.Get("hostkeyalias")), t.alias)
 	case "%p":
 		return strconv.Itoa(t.port)
 	case "%r":
 		return t.user
 	case "%u":
-		return localUser()
+		return sshconfig.LocalUser()
 	case "%i":
 		return strconv.Itoa(os.Getuid())
 	case "%d":
-		return expandHome("~")
+		return sshconfig.ExpandHome("~")
 	case "%l", "%L":
 		host, _ := os.Hostname()
 		if name == "%L" {
@@ -58,7 +59,7 @@ func (t *target) token(name string) string {
 }
 
 func (t *target) expandPath(path string) string {
-	return pathToken.ReplaceAllStringFunc(expandHome(path), func(name string) string {
+	return pathToken.ReplaceAllStringFunc(sshconfig.ExpandHome(path), func(name string) string {
 		if name[0] == '%' {
 			return t.token(name)
 		}
@@ -89,28 +90,9 @@ func (t *target) expandCommand(command string) (expanded string, err error) {
 	return expanded, err
 }
 
-func expandHome(path string) string {
-	rest, ok := strings.CutPrefix(path, "~")
-	if !ok {
-		return path
+func (t *target) pathsOr(keyword string, defaults ...string) []string {
+	if t.options[keyword] != nil {
+		return t.expandPaths(t.options[keyword])
 	}
-	name, _, _ := strings.Cut(rest, "/")
-	if home := os.Getenv("HOME"); name == "" && home != "" {
-		return home + rest
-	}
-	owner, err := user.Current()
-	if name != "" {
-		owner, err = user.Lookup(name)
-	}
-	if err != nil {
-		return path
-	}
-	return owner.HomeDir + rest[len(name):]
-}
-
-func localUser() string {
-	if me, err := user.Current(); err == nil {
-		return me.Username
-	}
-	return os.Getenv("USER")
+	return t.expandPaths(defaults)
 }

@@ -1,16 +1,16 @@
-package remote
+package sshconfig
 
 import (
 	"fmt"
 	"strings"
 )
 
-// commandLine is what the arguments of an ssh command say.
-type commandLine struct {
-	options    []directive // in order; short flags become the options they stand for
-	configFile string      // -F
-	forward    string      // -W
-	operands   []string
+// CommandLine is what the arguments of an ssh command say.
+type CommandLine struct {
+	Options    []Directive // in order; short flags become the options they stand for
+	ConfigFile string      // -F
+	Forward    string      // -W
+	Operands   []string
 }
 
 const (
@@ -18,13 +18,13 @@ const (
 	flagsWithoutValue = "1246AaCfGgKkMNnqsTtVvXxYy"
 )
 
-// parseCommandLine reads ssh's arguments. Flags that do not bear on reaching a host are skipped.
-func parseCommandLine(args []string) (commandLine, error) {
-	var c commandLine
+// ParseCommandLine reads ssh's arguments. Flags that do not bear on reaching a host are skipped.
+func ParseCommandLine(args []string) (CommandLine, error) {
+	var c CommandLine
 	for i := 0; i < len(args); i++ {
 		flags, isFlag := strings.CutPrefix(args[i], "-")
 		if !isFlag {
-			c.operands = append(c.operands, args[i])
+			c.Operands = append(c.Operands, args[i])
 			continue
 		}
 		for flags != "" {
@@ -50,39 +50,46 @@ func parseCommandLine(args []string) (commandLine, error) {
 	return c, nil
 }
 
-func (c *commandLine) addFlag(flag, value string) error {
+func (c *CommandLine) addFlag(flag, value string) error {
 	keywords := map[string]string{
 		"b": "bindaddress", "c": "ciphers", "I": "pkcs11provider", "i": "identityfile",
 		"J": "proxyjump", "l": "user", "m": "macs", "p": "port", "P": "tag",
 	}
 	switch flag {
 	case "F":
-		c.configFile = value
+		c.ConfigFile = value
 	case "W":
-		c.forward = value
+		c.Forward = value
 	case "4":
-		c.add("addressfamily", "inet")
+		c.Add("addressfamily", "inet")
 	case "6":
-		c.add("addressfamily", "inet6")
+		c.Add("addressfamily", "inet6")
 	case "o":
 		d, err := parseDirective(value)
 		if err != nil {
 			return fmt.Errorf("after -o, %w", err)
 		}
-		if d.keyword != "" {
-			c.options = append(c.options, d)
+		if d.Keyword != "" {
+			c.Options = append(c.Options, d)
 		}
 	default:
 		if keyword, ok := keywords[flag]; ok {
-			c.add(keyword, value)
+			c.Add(keyword, value)
 		}
 	}
 	return nil
 }
 
-// add gives an option unless its value is empty.
-func (c *commandLine) add(keyword, value string) {
+// Add gives an option unless its value is empty.
+func (c *CommandLine) Add(keyword, value string) {
 	if value != "" {
-		c.options = append(c.options, directive{keyword: keyword, args: []string{value}, rest: value})
+		c.Options = append(c.Options, Directive{Keyword: keyword, Args: []string{value}, Rest: value})
 	}
+}
+
+// AddUser gives the user of "user@host", if there is one, and returns the host.
+func (c *CommandLine) AddUser(destination string) (host string) {
+	at := strings.LastIndex(destination, "@")
+	c.Add("user", destination[:max(at, 0)])
+	return destination[at+1:]
 }

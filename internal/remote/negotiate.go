@@ -30,14 +30,14 @@ func (h *Host) begin(ctx context.Context, a *access, script string) (*exchange, 
 		return nil, err
 	}
 	defer release()
-	if err := h.starting.acquire(ctx); err != nil {
+	if err := h.starting.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	if h.sudo.Load() != nil {
-		h.starting.release()
+		h.starting.Release(1)
 		return h.begin(ctx, a, script)
 	}
-	defer h.starting.release()
+	defer h.starting.Release(1)
 	return h.negotiate(ctx, a, script)
 }
 

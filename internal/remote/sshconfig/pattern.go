@@ -1,0 +1,24 @@
+package sshconfig
+
+import (
+	"path"
+	"strings"
+)
+
+// onlyWildcards leaves path.Match with * and ?. Brackets are literal, as in "[host]:2222", and a slash is nothing special.
+var onlyWildcards = strings.NewReplacer(`\`, `\\`, `[`, `\[`, "/", "\x00")
+
+// Match applies OpenSSH's pattern lists: one pattern must match, and no negated one.
+func Match(name string, patterns []string) bool {
+	name, matched := strings.ReplaceAll(name, "/", "\x00"), false
+	for _, pattern := range patterns {
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		if found, _ := path.Match(onlyWildcards.Replace(pattern), name); found { // what could be malformed is escaped
+			if negated {
+				return false
+			}
+			matched = true
+		}
+	}
+	return matched
+}
