@@ -37,6 +37,10 @@ func choiceBindings() []binding {
 		Binding: keys("l", "take back", "l"), about: "Take it back in", footer: footerLeft,
 		refusal: func(m *model) string { return m.cannotToggle(true) }, do: (*model).toggleHost,
 	}, {
+		Binding: keys("l", "leave hosts out", "l"), about: "List the plan by host, to leave some out", footer: footerLeft,
+		refusal: unless("no plan is on show whose hosts can be chosen", func(m *model) bool { return m.showsPhases() && m.options().CanLeaveOut }),
+		do:      func(m *model) { m.planByHost = true },
+	}, {
 		Binding: keys("t", "target", "t"), about: "Choose the next of the reachable versions", footer: footerLeft,
 		refusal: unless("no other version is on offer", func(m *model) bool { return len(m.options().Targets) > 1 }), do: (*model).nextTarget,
 	}}
@@ -49,10 +53,10 @@ func (m *model) options() event.Options {
 	return m.question.Question.Options
 }
 
-// inFocus is the row of preflight that is open or selected, if one is.
+// inFocus is the row that is open or selected, if one is.
 func (m *model) inFocus() *host {
 	switch {
-	case m.screen != preflightScreen || m.overlay == helpOverlay:
+	case m.overlay == helpOverlay:
 		return nil
 	case m.overlay == detailOverlay:
 		return m.opened
@@ -76,7 +80,7 @@ func (m *model) cannotFix() string {
 	switch {
 	case !m.options().CanFix:
 		return "no fix can start from here"
-	case m.inFocus() == nil:
+	case m.screen != preflightScreen || m.inFocus() == nil:
 		return "select a finding on the Preflight screen"
 	case m.fixable(m.inFocus()) == "":
 		return "nodelift has no fix for this row"
@@ -90,8 +94,8 @@ func (m *model) cannotToggle(whenLeftOut bool) string {
 	switch h := m.inFocus(); {
 	case !m.options().CanLeaveOut:
 		return "the hosts cannot be chosen now"
-	case h == nil || h == m.cluster() || m.byCheck:
-		return "select a host on the Preflight screen"
+	case h == nil || h == m.cluster() || m.list() == checkList:
+		return "select a host"
 	case whenLeftOut && !m.leavesOut(h):
 		return "the host is in the run"
 	case !whenLeftOut && len(m.leftOut()) == len(m.run.Hosts)-1 && !m.leavesOut(h):

@@ -69,6 +69,9 @@ func choose(choice event.Choice) func(*model) {
 // answer closes the question here and now, so that a repeated key cannot answer it twice.
 func (m *model) answer(answer event.Answer) {
 	m.consented = m.consented || m.asks(event.AskPlan) && answer.Choice == event.ChooseYes
+	if m.asks(event.AskPlan, event.AskBlocked) {
+		m.replanning = answer.Choice == event.ChooseRecheck && m.screen == planScreen
+	}
 	answer.LeftOut, answer.Target = m.leftOut(), m.draft.target
 	m.commands.Answer(m.question.Question.ID, answer)
 	m.question = nil

@@ -22,8 +22,8 @@ func everyKey() []string {
 }
 
 func TestNoSingleKeyChangesTheCluster(t *testing.T) {
-	harmless := map[string]bool{"pause": true, "1 recheck": true, "1 no": true, "2 no": true, "2 recheck": true, "1 losses": true, "1 fix eviction": true}
-	for _, name := range []string{"host-key", "blocked", "ready", "plan", "step-all-hosts", "step", "wait", "failure", "stopping", "memory", "fix", "loss"} {
+	harmless := map[string]bool{"pause": true, "1 recheck": true, "1 no": true, "2 no": true, "2 recheck": true, "1 losses": true, "1 fix eviction": true, "1 recheck " + node1: true}
+	for _, name := range []string{"host-key", "blocked", "ready", "plan", "step-all-hosts", "step", "wait", "failure", "stopping", "memory", "fix", "loss", "plan-hosts"} {
 		for _, pressed := range everyKey() {
 			s := newSession(t, 80, 24)
 			moments[name](s)
@@ -64,6 +64,12 @@ func TestKeysSendTheirCommands(t *testing.T) {
 		{"choices", "tab y enter", nil, false},
 		{"choices", "c", []string{"1 recheck 3.11 " + node2}, false},
 		{"choices", "l t tab y enter", []string{"1 yes"}, false},
+		{"memory", "esc tab l f", nil, false},
+		{"plan-hosts", "c", []string{"1 recheck " + node1}, false},
+		{"plan-hosts", "y enter", nil, false},
+		{"plan-hosts", "up l v y enter", []string{"1 yes"}, false},
+		{"plan-hosts", "tab l c", []string{"1 recheck " + node2 + "," + node1}, false},
+		{"plan", "l l v l c", []string{"1 recheck"}, false},
 		{"fix", "y enter", []string{"2 yes"}, false},
 		{"fix", "n", []string{"2 no"}, false},
 		{"ready", "l t d c", []string{"1 recheck"}, false},

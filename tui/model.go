@@ -34,9 +34,12 @@ type model struct {
 	// opened is the row whose details cover the screen.
 	opened    *host
 	selection [listCount]*host
-	byCheck   bool
-	filter    filter
-	filtered  [listCount][]*host
+	// byCheck and planByHost turn the Preflight and the Plan screen round.
+	byCheck, planByHost bool
+	// replanning is set while a preflight runs that was asked for on the Plan screen, so as to return there.
+	replanning bool
+	filter     filter
+	filtered   [listCount][]*host
 	// browsing is set once the operator moves the selection, which then stops following the run.
 	browsing bool
 	// pages keeps the long pages, whose cost grows with the cluster, from frame to frame.
@@ -145,7 +148,7 @@ func (m *model) react(e event.Event) {
 		m.draft = draft{}
 		m.rankPreflight()
 	case event.Planned:
-		m.position[planScreen], m.selection[walkList] = 0, nil
+		m.position[planScreen], m.selection[walkList], m.planByHost = 0, nil, false
 		clear(m.pages)
 	case event.PhaseStarted:
 		if m.phase == 0 {
@@ -161,7 +164,7 @@ func (m *model) react(e event.Event) {
 			m.forgetFilter()
 			m.show(walkScreen)
 		}
-		if m.asks(event.AskPlan) && e.Question.Aside && m.reached(planScreen) {
+		if m.asks(event.AskPlan) && (e.Question.Aside || m.replanning) && m.reached(planScreen) {
 			m.show(planScreen)
 		}
 		if h := m.hostInQuestion(); h != nil && m.consented {

@@ -14,6 +14,7 @@ const (
 	noList list = iota
 	hostList
 	checkList
+	planList
 	walkList
 	listCount
 )
@@ -51,6 +52,8 @@ func (m *model) list() list {
 		return checkList
 	case m.screen == preflightScreen:
 		return hostList
+	case m.screen == planScreen && m.planByHost:
+		return planList
 	case m.screen == walkScreen || m.screen == timelineScreen:
 		return walkList
 	}
@@ -63,7 +66,7 @@ func (m *model) allRows() []*host {
 		return m.preflightRows
 	case checkList:
 		return m.checkRows()
-	case walkList:
+	case planList, walkList:
 		return m.walkRows
 	}
 	return nil
@@ -97,3 +100,7 @@ func (m *model) selected() *host {
 func (m *model) showsTable() bool { return m.overlay == noOverlay && m.list() != noList }
 
 func (m *model) showsRows() bool { return m.showsTable() && m.selected() != nil }
+
+func (m *model) showsPhases() bool {
+	return m.screen == planScreen && m.overlay == noOverlay && !m.planByHost
+}

@@ -1,6 +1,6 @@
 package tui
 
-// screen is one of the tabs. The plan and the end are pages of text, the others tables.
+// screen is one of the tabs. The end is a page of text, and so is the plan unless it is listed by host. The others are tables.
 type screen int
 
 const (
@@ -57,6 +57,8 @@ func (m *model) detail(h *host, width int) (lines []string, focus int) {
 	switch m.list() {
 	case walkList:
 		return m.walkDetail(h, width)
+	case planList:
+		return m.planDetail(h, width), 0
 	case checkList:
 		return m.checkDetail(h, width), 0
 	}

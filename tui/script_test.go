@@ -345,6 +345,7 @@ var moments = map[string]func(*session){
 	"filter":         func(s *session) { s.blocked(); s.keys("o") },
 	"memory":         func(s *session) { s.choosing(); s.keys("enter") },
 	"choices":        func(s *session) { s.choosing(); s.keys("l", "t") },
+	"plan-hosts":     func(s *session) { s.choosing(); s.keys("tab", "l", "down", "l", "down") },
 	"fix":            (*session).previewingFix,
 	"loss":           (*session).askingLoss,
 	"plan-hops":      (*session).planningHops,

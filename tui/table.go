@@ -147,6 +147,8 @@ func (m *model) table(width, height int) []string {
 		layout = m.walkTable
 	case m.screen == timelineScreen:
 		layout = m.timelineTable
+	case m.screen == planScreen:
+		layout = m.planTable
 	case m.byCheck:
 		layout = m.checkTable
 	}

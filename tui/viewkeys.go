@@ -36,6 +36,13 @@ func viewBindings() []binding {
 		refusal: unless("the list of checks is not on show", func(m *model) bool { return m.showsTable() && m.list() == checkList }),
 		do:      func(m *model) { m.byCheck = false },
 	}, {
+		Binding: keys("v", "by host", "v"), about: "List the plan by host", footer: footerLeft,
+		refusal: unless("the plan's phases are not on show", (*model).showsPhases), do: func(m *model) { m.planByHost = true },
+	}, {
+		Binding: keys("v", "by phase", "v"), about: "List the plan by phase", footer: footerLeft,
+		refusal: unless("the plan's hosts are not on show", func(m *model) bool { return m.showsTable() && m.list() == planList }),
+		do:      func(m *model) { m.planByHost = false },
+	}, {
 		Binding: keys("/", "search", "/"), about: "Search names, roles and findings", footer: footerLeft,
 		refusal: onTable, do: func(m *model) { m.filter.typing = true },
 	}, {

@@ -10,6 +10,8 @@ import (
 	"nodelift/internal/event"
 )
 
+const noStepsHere = "The plan has nothing for this host."
+
 // walkTable shows each host's place in its steps: a symbol a step, and the current one in words.
 // Where room is short the role goes first, and then the symbols give way to a count.
 func (m *model) walkTable(columns columnWidths, width int) (heading []string, row func(*host, bool) string) {
@@ -118,7 +120,7 @@ func (m *model) walkDetail(h *host, width int) (lines []string, focus int) {
 		lines = append(append(lines, noteLines(s.notes, 2, width)...), m.commandLines(s, width)...)
 	}
 	if len(h.steps) == 0 {
-		lines = []string{"The plan has nothing for this host."}
+		lines = []string{noStepsHere}
 	}
 	return append(lines, noteLines(h.notes, 0, width)...), focus
 }

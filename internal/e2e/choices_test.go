@@ -84,6 +84,29 @@ func TestAHostIsLeftOutFromTheUI(t *testing.T) {
 	}
 }
 
+func TestAHostIsLeftOutFromThePlan(t *testing.T) {
+	t.Parallel()
+	c := rehearse(t, "tour")
+	term := c.assistant("--to", "3.10")
+	term.openPlan()
+	term.shows("(3 hosts", "l leave hosts out")
+	term.typeKeys("l")
+	term.shows("v by phase")
+	term.find("node02", "node02")
+	term.typeKeys("l")
+	term.shows("Press c to check and plan")
+	term.typeKeys("c")
+	term.shows("[Plan]", "(2 hosts", "Left out  "+node02, "y accept plan")
+	term.confirm("y", "Start the upgrade")
+	term.runAllTheRest()
+	term.shows("[End]", "Upgraded 2 nodes", "Left out: "+node02)
+	term.typeKeys("q")
+	term.exits(0)
+	if !c.swapIsOn(node02) || c.swapIsOn(node01) {
+		t.Error("node02, and it alone, should be as it was")
+	}
+}
+
 func TestEachLossIsAQuestionOfItsOwn(t *testing.T) {
 	t.Parallel()
 	c := rehearse(t, "blocked-drain")
