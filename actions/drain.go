@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ import (
 )
 
 const (
+	drainStep = "drain"
 	// drainAllowance comes on top of the longest grace period.
 	drainAllowance = 10 * time.Minute
 	// turnAllowance is added for each replica that waits for another, as is the grace period.
@@ -32,18 +34,19 @@ const (
 
 // Drain evicts the node's pods and waits until they are gone.
 func (n *Node) Drain() plan.Step {
+	told := podStates{} // outlasts an attempt, as what the run has been told does
 	return plan.Step{
 		Step: event.Step{
-			ID:   "drain",
+			ID:   drainStep,
 			What: "Evict the node's pods, within their disruption budgets, and one replica of a workload at a time",
 			Why:  "They move to other nodes before anything here stops. DaemonSet and static pods stay.",
 		},
 		Cancelable: true,
-		Do:         n.drain,
+		Do:         func(ctx context.Context, report wait.Reporter) error { return n.drain(ctx, report, told) },
 	}
 }
 
-func (n *Node) drain(ctx context.Context, report wait.Reporter) error {
+func (n *Node) drain(ctx context.Context, report wait.Reporter, told podStates) error {
 	leaving, err := n.leaving()
 	if err != nil {
 		return err
@@ -57,7 +60,7 @@ func (n *Node) drain(ctx context.Context, report wait.Reporter) error {
 	}
 	grace := longestGrace(leaving)
 	timeout := cmp.Or(n.DrainTimeout, grace+drainAllowance+turns*(grace+turnAllowance))
-	d := drainer{Node: n, report: report, evicted: map[types.UID]bool{}, replaced: map[types.UID]bool{}, toMove: map[types.UID]bool{}}
+	d := drainer{Node: n, report: report, told: told, evicted: map[types.UID]bool{}, replaced: map[types.UID]bool{}, toMove: map[types.UID]bool{}}
 	return n.await(ctx, report, wait.Condition{For: "the pods to leave", Timeout: timeout, Probe: d.round}, topics...)
 }
 
@@ -102,6 +105,7 @@ func (n *Node) checkLosses(ctx context.Context, pods []*corev1.Pod) error {
 type drainer struct {
 	*Node
 	report  wait.Reporter
+	told    podStates
 	evicted map[types.UID]bool
 	// replaced holds the controllers that have had a pod evicted, and toMove the verdict on each pod seen.
 	replaced, toMove map[types.UID]bool
@@ -128,8 +132,11 @@ func (d *drainer) round(ctx context.Context) (string, error) {
 		leaving, err = d.API.PodsOn(ctx, d.Name())
 		leaving = d.withoutReturners(drain.Leaving(leaving))
 	}
-	if err != nil || len(leaving) == 0 {
+	if err != nil {
 		return "", err
+	}
+	if len(leaving) == 0 {
+		return d.tell(nil), nil
 	}
 	staying := slices.DeleteFunc(slices.Clone(leaving), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil || d.evicted[pod.UID] })
 	if err := d.checkLosses(ctx, staying); err != nil {
@@ -141,14 +148,44 @@ func (d *drainer) round(ctx context.Context) (string, error) {
 		err = d.forgetUnwanted(ctx, waiting)
 	}
 	for _, w := range waiting {
-		left = append(left, w.Why)
+		left = append(left, event.Pod{Ref: kube.Ref(w.Pod), State: w.Why})
 	}
 	for _, pod := range leaving {
 		if pod.DeletionTimestamp != nil || d.evicted[pod.UID] {
-			left = append(left, describeStopping(pod))
+			left = append(left, event.Pod{Ref: kube.Ref(pod), State: describeStopping(pod), Stopping: true})
 		}
 	}
-	return words.List(left, 3), err
+	return d.tell(left), err
+}
+
+// tell puts what is new about each pod on the record, and returns one line for them all.
+func (d *drainer) tell(left []event.Pod) string {
+	if changed := d.told.update(left); len(changed) > 0 {
+		d.Emit(event.Event{Type: event.PodsChanged, Host: d.Facts.Name, Step: drainStep, Pods: changed})
+	}
+	states := make([]string, len(left))
+	for i, pod := range left {
+		states[i] = pod.State
+	}
+	return words.List(states, 3)
+}
+
+// podStates holds the pods that are left, by Ref.
+type podStates map[string]event.Pod
+
+// update returns only the differences, so that the record grows with a node's pods and not with their square.
+func (p podStates) update(left []event.Pod) (changed []event.Pod) {
+	gone := maps.Clone(p)
+	for _, pod := range left {
+		if delete(gone, pod.Ref); p[pod.Ref] != pod {
+			p[pod.Ref], changed = pod, append(changed, pod)
+		}
+	}
+	for _, ref := range slices.Sorted(maps.Keys(gone)) {
+		delete(p, ref)
+		changed = append(changed, event.Pod{Ref: ref})
+	}
+	return changed
 }
 
 // forgetUnwanted ends the wait for a replacement when the workload has been scaled down or rolled out meanwhile.
@@ -170,7 +207,7 @@ func (d *drainer) forgetUnwanted(ctx context.Context, waiting []drain.Wait) erro
 }
 
 // evict returns why each pod that may not go yet has to stay.
-func (d *drainer) evict(ctx context.Context, pods []*corev1.Pod) (held []string, err error) {
+func (d *drainer) evict(ctx context.Context, pods []*corev1.Pod) (held []event.Pod, err error) {
 	replies := make([]error, len(pods))
 	var requests errgroup.Group
 	requests.SetLimit(concurrentEvictions)
@@ -192,7 +229,7 @@ func (d *drainer) evict(ctx context.Context, pods []*corev1.Pod) (held []string,
 		default:
 			d.turns.Refused(pod)
 			why, fatal := d.explainRefusal(pod, reply)
-			held, err = append(held, why), errors.Join(err, fatal)
+			held, err = append(held, event.Pod{Ref: kube.Ref(pod), State: why}), errors.Join(err, fatal)
 		}
 	}
 	return held, err

@@ -55,10 +55,10 @@ func (m *model) options() event.Options {
 
 // inFocus is the row that is open or selected, if one is.
 func (m *model) inFocus() *host {
-	switch {
-	case m.overlay == helpOverlay:
+	switch m.overlay {
+	case helpOverlay:
 		return nil
-	case m.overlay == detailOverlay:
+	case detailOverlay:
 		return m.opened
 	}
 	return m.selected()

@@ -31,6 +31,8 @@ type model struct {
 	// position is the first line of each page of text.
 	position        [screenCount]int
 	overlayPosition int
+	// scrolled is set once the operator moves in the details, which then stop following a command's output.
+	scrolled bool
 	// opened is the row whose details cover the screen.
 	opened    *host
 	selection [listCount]*host

@@ -45,18 +45,18 @@ func (m *model) toggle(o overlay) {
 	if m.overlay == o {
 		o = noOverlay
 	}
-	m.overlay, m.overlayPosition = o, 0
+	m.overlay, m.overlayPosition, m.scrolled = o, 0, false
 	if o == detailOverlay {
 		m.opened = m.selected()
-		_, m.overlayPosition = m.detail(m.opened, m.width-margin)
+		_, m.overlayPosition = m.detail(m.opened, m.width-margin, m.pageHeight())
 	}
 }
 
-// detail describes a row, and says which line matters most.
-func (m *model) detail(h *host, width int) (lines []string, focus int) {
+// detail describes a row, and says which line should come first in a pane of that height.
+func (m *model) detail(h *host, width, height int) (lines []string, focus int) {
 	switch m.list() {
 	case walkList:
-		return m.walkDetail(h, width)
+		return m.walkDetail(h, width, height)
 	case planList:
 		return m.planDetail(h, width), 0
 	case checkList:
@@ -72,7 +72,10 @@ func (m *model) page() (title string, lines []string, position *int) {
 	case helpOverlay:
 		return "Help", m.helpPage(width), &m.overlayPosition
 	case detailOverlay:
-		lines, _ = m.detail(m.opened, width)
+		lines, focus := m.detail(m.opened, width, m.pageHeight())
+		if !m.scrolled && m.list() == walkList && m.opened.current().printing() {
+			m.overlayPosition = focus
+		}
 		return m.opened.label(), lines, &m.overlayPosition
 	}
 	if m.pages[m.screen] == nil {
@@ -95,8 +98,8 @@ func (m *model) move(by int) {
 		return
 	}
 	_, lines, position := m.page()
-	last := len(lines) - m.pageHeight()
-	*position = clamp(clamp(*position, 0, last)+by, 0, last)
+	bottom := len(lines) - m.pageHeight()
+	*position, m.scrolled = clamp(clamp(*position, 0, bottom)+by, 0, bottom), true
 }
 
 // pageHeight is the body without the rule above it.

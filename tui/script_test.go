@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -260,17 +261,48 @@ func (s *session) waiting() {
 }
 
 func (s *session) draining() {
+	pods := []event.Pod{
+		{Ref: "shop/db-0", State: "shop/db-0 is held by the disruption budget shop/db (2 healthy, 2 needed)"},
+		{Ref: "shop/web-2", State: "shop/web-2 stays until web-9 is Ready (Pending)"},
+		{Ref: "shop/web-3", State: "shop/web-3 stays until web-9 is Ready (Pending)"},
+		{Ref: "shop/web-1", State: "shop/web-1 is stopping", Stopping: true},
+		{Ref: "batch/job-1", State: "batch/job-1 is stopping (finalizers: example.com/hold)", Stopping: true},
+	}
 	s.proposingDrain()
 	s.emit(
 		event.Event{Type: event.Answered},
 		event.Event{Type: event.StepStarted, Host: node1, Step: "drain"},
 		event.Event{Type: event.Note, Host: node1, Step: "drain", Message: "evicted shop/web-1"},
 		event.Event{Type: event.Note, Host: node2, Message: "waits for its zone"},
-		event.Event{Type: event.StepWaiting, Host: node1, Step: "drain", Message: "the budget shop/db allows no disruption, for shop/db-0\nshop/web-1 is stopping", Wait: &event.Wait{
+		event.Event{Type: event.PodsChanged, Host: node1, Step: "drain", Pods: pods},
+		event.Event{Type: event.StepWaiting, Host: node1, Step: "drain", Message: pods[0].State + " and 4 more", Wait: &event.Wait{
 			For: "the pods to leave", Since: s.clock, Deadline: s.clock.Add(10 * time.Minute),
 		}},
 	)
 	s.pass(5 * time.Second)
+}
+
+func (s *session) prints(from, to int) {
+	var output strings.Builder
+	for i := from; i <= to; i++ {
+		fmt.Fprintf(&output, "Updating: package %d.\n", i)
+	}
+	s.emit(event.Command{Running: true, Output: output.String()}.Event(node1, "packages"))
+}
+
+func (s *session) installing() {
+	s.proposingDrain()
+	s.emit(event.Event{Type: event.Answered})
+	s.runSteps(node1, "drain", "stop")
+	s.emit(
+		event.Event{Type: event.StepStarted, Host: node1, Step: "packages"},
+		event.Command{Running: true, Script: "yum install -y origin-node"}.Event(node1, "packages"),
+		event.Event{Type: event.StepWaiting, Host: node1, Step: "packages", Message: "Updating: package 40.", Wait: &event.Wait{
+			For: "the install to end", Since: s.clock, Deadline: s.clock.Add(30 * time.Minute),
+		}},
+	)
+	s.prints(1, 40)
+	s.pass(9 * time.Second)
 }
 
 func (s *session) planningHops() {
@@ -350,6 +382,8 @@ var moments = map[string]func(*session){
 	"loss":           (*session).askingLoss,
 	"plan-hops":      (*session).planningHops,
 	"drain":          (*session).draining,
+	"pods":           func(s *session) { s.draining(); s.keys("enter") },
+	"output":         (*session).installing,
 	"commands":       func(s *session) { s.waiting(); s.keys("enter") },
 	"timeline":       func(s *session) { s.failed(); s.keys("tab") },
 	"attached":       func(s *session) { s.model = newModel(nil, nil); s.resize(s.size[0], s.size[1]); s.proposingDrain() },

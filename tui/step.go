@@ -6,6 +6,9 @@ import (
 	"nodelift/internal/event"
 )
 
+// keptLines is how much of a running command's output can be scrolled back to.
+const keptLines = 2000
+
 type stepStatus int
 
 const (
@@ -27,7 +30,10 @@ type step struct {
 	missing      string
 	failure      string
 	notes        []string
-	commands     []*event.Command
+	// commands ends with the one that is running, if one is.
+	commands []event.Command
+	// pods are those that a drain waits for, by Ref.
+	pods map[string]event.Pod
 }
 
 func (s *step) over() bool { return s.status == stepDone || s.status == stepSkipped }
@@ -50,12 +56,41 @@ func (s *step) apply(e event.Event) {
 		s.end(stepSkipped, e.Time, "")
 	case event.StepFailed:
 		s.end(stepFailed, e.Time, e.Message)
-	case event.CommandRan:
-		s.commands = append(s.commands, e.Command)
+	case event.CommandPrinted, event.CommandRan:
+		s.record(*e.Command)
+	case event.PodsChanged:
+		s.updatePods(e.Pods)
 	case event.Note:
 		s.notes = append(s.notes, e.Message)
 		if s.status != stepRunning { // an undo ends with a note
 			s.wait = nil
+		}
+	}
+}
+
+// record adds to the running command's output, or puts its whole record or a new attempt in its place.
+func (s *step) record(command event.Command) {
+	if n := len(s.commands) - 1; n >= 0 && s.commands[n].Running {
+		if running := s.commands[n]; command.Running && command.Script == "" {
+			command.Script, command.Output = running.Script, lastLines(running.Output+command.Output, keptLines)
+		}
+		s.commands = s.commands[:n]
+	}
+	s.commands = append(s.commands, command)
+}
+
+// printing reports whether a command's output is still coming in.
+func (s *step) printing() bool {
+	return s != nil && s.status == stepRunning && len(s.commands) > 0 && s.commands[len(s.commands)-1].Running
+}
+
+func (s *step) updatePods(changed []event.Pod) {
+	if s.pods == nil {
+		s.pods = map[string]event.Pod{}
+	}
+	for _, pod := range changed {
+		if s.pods[pod.Ref] = pod; pod.State == "" {
+			delete(s.pods, pod.Ref)
 		}
 	}
 }

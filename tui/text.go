@@ -94,6 +94,15 @@ func verbatim(line string, style lipgloss.Style, indent, width int) (lines []str
 	return lines
 }
 
+// lastLines returns the end of a text, without looking at the rest.
+func lastLines(text string, n int) string {
+	start := len(strings.TrimSuffix(text, "\n"))
+	for ; n > 0 && start >= 0; n-- {
+		start = strings.LastIndexByte(text[:start], '\n')
+	}
+	return text[start+1:]
+}
+
 // rule is a horizontal line with a title near its start and a hint near its end.
 func rule(title, hint string, width int) string {
 	if hint != "" {

@@ -72,7 +72,7 @@ func (m *model) detailPane(width, height int) []string {
 	if h == nil {
 		return nil
 	}
-	lines, focus := m.detail(h, width-margin)
+	lines, focus := m.detail(h, width-margin, height-1)
 	return pane(h.label(), lines, focus, "enter for more", width, height)
 }
 

@@ -33,6 +33,7 @@ import (
 	"nodelift/internal/schedulerpolicy"
 	"nodelift/internal/version"
 	"nodelift/internal/wait"
+	"nodelift/inventory"
 )
 
 // oldRelease still has the beta APIs and the policy file of OpenShift 3.
@@ -123,7 +124,8 @@ func (listener) Ran(event.Command)                      {}
 func (c *oldCluster) drain(waiting listener) error {
 	run := &actions.Run{ID: "test", Operation: "roll", API: c.API, Mirror: c.Mirror, Consent: drain.Consent{drain.UnmanagedFlag: {drain.Everything}}}
 	run.DrainTimeout, run.ReadyTimeout = time.Minute, time.Minute
-	node := run.Node(&facts.Host{Node: c.node, Machine: &facts.Machine{}}, nil)
+	run.Emit = func(event.Event) {}
+	node := run.Node(&facts.Host{Host: &inventory.Host{}, Node: c.node, Machine: &facts.Machine{}}, nil)
 	must(c.t, node.Cordon().Do(c.t.Context(), waiting))
 	cordoned, err := c.API.Node(c.t.Context(), c.name)
 	must(c.t, err)

@@ -2,11 +2,16 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"nodelift/internal/practice"
 )
@@ -225,5 +230,52 @@ func TestTheUIHonoursNoColor(t *testing.T) {
 		if coloured := colour.MatchString(term.output()); coloured != (value == "") {
 			t.Errorf("NO_COLOR=%q: coloured is %v", value, coloured)
 		}
+	}
+}
+
+func TestEveryPodThatADrainWaitsForIsListed(t *testing.T) {
+	t.Parallel()
+	c, state := rehearse(t, "tour"), t.TempDir()
+	var rows []string
+	for i := range 5 {
+		pod := barePod(fmt.Sprint("stuck-", i))
+		pod.Finalizers = []string{"example.test/hold"}
+		c.must(c.AddPod(pod))
+		rows = append(rows, "▸ team/"+pod.Name+" is stopping (finalizers: example.test/hold)")
+	}
+	c.must(c.AddWorkload(practice.Workload{Namespace: "team", Name: "solo", Replicas: 1, Customize: func(pod *corev1.PodTemplateSpec) { pod.Spec.NodeName = node01 }}))
+	c.must(c.AddBudget(practice.Budget{Namespace: "team", Name: "strict", App: "solo", MinAvailable: "1"}))
+	term := c.assistant("--to", "3.10", "--yes", "--limit", node01, "--delete-unmanaged-pods", "--ignore-check", "drain", "--state-dir", state)
+	term.resize(180, 50)
+	term.shows(append(rows, "Left      6 pods", "! team/solo-")...)
+	term.typeKeys("\x03")
+	term.exits(130)
+	journals, _ := filepath.Glob(state + "/runs/*")
+	journal, err := os.ReadFile(journals[0])
+	if n := strings.Count(string(journal), `"ref":"team/stuck-0"`); err != nil || n != 1 {
+		t.Errorf("the journal lists a pod that never changed %d times (%v)", n, err)
+	}
+}
+
+func TestALongCommandsOutputIsShownWhileItRuns(t *testing.T) {
+	t.Parallel()
+	c, state := rehearse(t, "tour"), t.TempDir()
+	script := c.localFile("echo first line; echo the token is hunter2; printf 'and again hunt'\nuntil [ -e /etc/go ]; do sleep 1; done; echo er2\n")
+	run := exec.Command(binary, "roll", "-i", c.Inventory(), "--yes", "--limit", node01, "--run", script, "-e", "api_token=hunter2", "--state-dir", state, "-o", "json")
+	var printed strings.Builder
+	run.Stdout = &printed
+	c.must(run.Start())
+	t.Cleanup(func() { _ = run.Process.Kill() })
+	for nodelift(t, "status", "--state-dir", state).code != 0 {
+		time.Sleep(50 * time.Millisecond)
+	}
+	term := onTerminal(t, exec.Command(binary, "attach", "--state-dir", state))
+	term.shows("Running: run", "│   first line", "│   the token is ********")
+	c.must(os.WriteFile(c.Path(node01, "/etc/go"), nil, 0o600))
+	c.must(run.Wait())
+	journals, _ := filepath.Glob(state + "/runs/*")
+	journal, err := os.ReadFile(journals[0])
+	if err != nil || strings.Contains(string(journal), "hunt") || strings.Contains(printed.String(), "first line") {
+		t.Errorf("the journal has part of the secret, or stdout has the output (%v):\n%s", err, journal)
 	}
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"sync"
 	"time"
 
@@ -47,7 +46,7 @@ func (r *reporter) Note(message string) {
 }
 
 func (r *reporter) Ran(command event.Command) {
-	r.log.Emit(event.Event{Type: event.CommandRan, Host: r.latest.Host, Step: r.latest.Step, Message: fmt.Sprintf("exit status %d", command.ExitCode), Command: &command})
+	r.log.Emit(command.Event(r.latest.Host, r.latest.Step))
 }
 
 func (r *reporter) emitLatest() {

@@ -14,6 +14,8 @@ const (
 	mask = "********"
 	// shortestSecret keeps a password such as "1" from making every version unreadable, and giving itself away by that.
 	shortestSecret = 3
+	// shortestSecretLine keeps the commonplace lines of a secret file, such as "kind: Secret", readable elsewhere.
+	shortestSecretLine = 16
 )
 
 // Scrubber makes text from hosts and inventories safe to show and to store.
@@ -23,8 +25,17 @@ type Scrubber struct {
 
 // NewScrubber returns a scrubber that masks the given secrets.
 func NewScrubber(secrets []string) *Scrubber {
+	// Output is cut between lines, so each line of a key has to be known on its own.
+	secrets = slices.Clone(secrets)
+	for _, secret := range secrets {
+		for line := range strings.Lines(secret) {
+			if line = strings.TrimSpace(line); line != secret && len(line) >= shortestSecretLine {
+				secrets = append(secrets, line)
+			}
+		}
+	}
 	// Longest first, so that a secret that contains another is masked whole.
-	secrets = slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, secret := range secrets {
 		if len(secret) >= shortestSecret {

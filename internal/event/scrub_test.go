@@ -37,3 +37,10 @@ func TestAnyTextReachesTheTerminalWithoutItsControlCodes(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyIsMaskedWhereOnlySomeOfItsLinesAreShown(t *testing.T) {
+	scrubber := NewScrubber([]string{"kind: Secret\r\nkey: |\r\n  MIIEvQIBADANBgkqhkiG9w0B\r\n  AQEFAASCBKcwggSjAgEAAoIB\r\n"})
+	if got := scrubber.Text("AQEFAASCBKcwggSjAgEAAoIB\nkind: Secret"); got != mask+"\nkind: Secret" {
+		t.Errorf("%q", got)
+	}
+}

@@ -65,7 +65,7 @@ type LogReader interface {
 type tailReader struct{}
 
 func (tailReader) Probes(log string) Probes  { return Probes{"tail": "tail -n 40 " + log} }
-func (tailReader) Progress(a Answers) string { return LastLines(a["tail"].Text, 1) }
+func (tailReader) Progress(a Answers) string { return LastLines(wholeLines(a["tail"].Text), 1) }
 func (tailReader) Failure(a Answers) string  { return LastLines(a["tail"].Text, 12) }
 
 // detached is one attempt at a command. Its files are base.sh, base.log and base.exit.
@@ -74,6 +74,9 @@ type detached struct {
 	Command
 	dir, base string
 	poll      int
+	output    outputCursor
+	// announced is true once the run has been told that the command is running.
+	announced bool
 }
 
 // Detach runs the command in a session of its own and follows it to its end.
@@ -102,7 +105,7 @@ func (h Host) Detach(ctx context.Context, report wait.Reporter, c Command) error
 }
 
 // launchScript prints the base of the attempt to follow. It is safe to repeat.
-func (d detached) launchScript() string {
+func (d *detached) launchScript() string {
 	lock := Quote(d.dir + lockFile)
 	script := fmt.Sprintf("mkdir -p -m 700 %s\nmkdir -p %s\nbase=%s\n", Quote(d.StateDir), Quote(d.dir), Quote(d.base))
 	if d.Key != "" {
@@ -126,11 +129,12 @@ func awaitLock(dir string, seconds int) string {
 	return fmt.Sprintf("flock -w %d %s true", seconds, Quote(dir+lockFile))
 }
 
-func (d detached) follow(ctx context.Context, report wait.Reporter) (missing string, err error) {
+func (d *detached) follow(ctx context.Context, report wait.Reporter) (missing string, err error) {
 	log := d.base + ".log"
 	// Probes run in the order of their names, and this order tells a dead command from one that has just ended.
 	probes := Probes{"1-started": "[ -e " + Quote(log) + " ]", "2-idle": awaitLock(d.dir, d.poll), "3-exit": Cat(d.base + ".exit")}
 	probes["4-output"] = fmt.Sprintf("[ -e %s ] && tail -n %d %s", Quote(d.base+".exit"), recordedLines, Quote(log))
+	probes["5-news"] = fmt.Sprintf("[ ! -e %s ] && %s", Quote(d.base+".exit"), d.output.probe(log))
 	maps.Copy(probes, d.Reader.Probes(Quote(log)))
 	answers, err := d.Ask(ctx, probes)
 	if err != nil {
@@ -147,10 +151,22 @@ func (d detached) follow(ctx context.Context, report wait.Reporter) (missing str
 	if answers["1-started"].OK && answers["2-idle"].OK {
 		return "", errors.New("the command was killed before it ended, perhaps by a reboot; its output is in " + log)
 	}
+	d.reportOutput(report, d.output.take(answers["5-news"].Text))
 	if progress := d.Reader.Progress(answers); progress != "" {
 		return progress, nil
 	}
 	return "starting", nil
+}
+
+// reportOutput is only reached by a command that has outlasted a poll. A shorter one is recorded once, at its end.
+func (d *detached) reportOutput(report wait.Reporter, lines string) {
+	news := event.Command{Output: lines, Running: true}
+	if !d.announced {
+		d.announced, news.Script = true, d.Script
+	}
+	if news.Script != "" || lines != "" {
+		report.Ran(news)
+	}
 }
 
 // AwaitIdle waits for a detached command that an earlier run left behind.

@@ -46,7 +46,7 @@ const rfc3339Fractions = "2006-01-02T15:04:05.000000Z07:00"
 // JSONLines writes each event as one line, but for commands' output, which is for the private journal only. The reason for an unhappy end also goes to notes.
 func JSONLines(notes io.Writer) Renderer {
 	return func(w io.Writer, e event.Event) {
-		if e.Type == event.CommandRan {
+		if e.Command != nil {
 			return
 		}
 		writeJSON(w, struct {

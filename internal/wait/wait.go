@@ -26,7 +26,7 @@ const (
 type Reporter interface {
 	Waiting(wait event.Wait, missing string)
 	Note(message string)
-	// Ran records a command that changed the host.
+	// Ran records a command that changed the host, or news of one that is still running.
 	Ran(command event.Command)
 }
 
