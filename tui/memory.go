@@ -37,7 +37,7 @@ func memoryLines(memory *finding.Memory, indent, width int) []string {
 	lines := []string{
 		bar("Reserved", 0, memory.Reserved, plain, words.Bytes(memory.Reserved)),
 		bar("Allocatable", memory.Reserved, memory.Allocatable, good, words.Bytes(memory.Allocatable)+" of "+words.Bytes(memory.Capacity)),
-		threshold("Evicts soft", memory.Soft, caution),
+		threshold("Evicts soft", memory.Soft, amber),
 		threshold("Evicts hard", memory.Hard, bad),
 	}
 	if memory.Used > 0 {

@@ -111,7 +111,7 @@ func stepList(steps []event.Step, width int) []string {
 	return lines
 }
 
-var diffStyles = [...]*lipgloss.Style{words.DiffContext: &plain, words.DiffHeading: &faint, words.DiffAdded: &good, words.DiffRemoved: &bad}
+var diffStyles = [...]*lipgloss.Style{words.DiffContext: &plain, words.DiffHeading: &plain, words.DiffAdded: &strong, words.DiffRemoved: &bad}
 
 func diffLines(diff string, indent, width int) (lines []string) {
 	for line := range strings.Lines(diff) {

@@ -6,8 +6,9 @@ import (
 	"nodelift/internal/finding"
 )
 
-// Colours come from the terminal's own palette, which suits its background, so nothing has to be
-// asked of the terminal. Yellow and cyan are hard to read on white, and are kept for symbols and bars.
+// Colours come from the terminal's own palette, and are chosen for either background, so nothing has to be asked
+// of the terminal. Only red and magenta are dark enough for white and light enough for black. Green is kept
+// for ticks and bars, and a warning brings its own background.
 var (
 	plain   = lipgloss.NewStyle()
 	strong  = plain.Bold(true)
@@ -15,9 +16,10 @@ var (
 	inverse = strong.Reverse(true)
 	bad     = plain.Foreground(lipgloss.Color("1"))
 	good    = plain.Foreground(lipgloss.Color("2"))
-	caution = strong.Foreground(lipgloss.Color("3"))
-	active  = strong.Foreground(lipgloss.Color("6"))
-	alarm   = bad.Bold(true)
+	amber   = plain.Foreground(lipgloss.Color("3"))
+	caution = plain.Foreground(lipgloss.Color("0")).Background(lipgloss.Color("3"))
+	active  = strong.Foreground(lipgloss.Color("5"))
+	alarm   = bad.Bold(true).Reverse(true) // louder than a warning
 )
 
 // mark is a status. Each has a symbol of its own, so that none rests on colour.
@@ -35,7 +37,7 @@ var (
 	markPlanned   = mark{"+", "planned", "the run itself will mend it", &active}
 	markWarning   = mark{"!", "warning", "worth reading; does not stop the run", &caution}
 	markBlocker   = mark{"✗", "blocker", "the run cannot start", &alarm}
-	markUnchecked = mark{"?", "unchecked", "could not look; another finding says why", &caution}
+	markUnchecked = mark{"?", "unchecked", "could not look; another finding says why", &strong}
 	markNoResult  = mark{"·", "no result", "not checked yet, or does not apply", &faint}
 
 	markPending   = mark{"·", "to do", "not started", &faint}

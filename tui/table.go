@@ -99,7 +99,7 @@ func (w columnWidths) shorten(name string) string {
 func (w columnWidths) nameCell(h *host, selected bool) string {
 	name := fit(w.shorten(h.label()), w.name)
 	if selected {
-		return active.Render(pointer) + inverse.Render(name) + gap
+		return strong.Render(pointer) + inverse.Render(name) + gap
 	}
 	return gap + name + gap
 }
@@ -129,7 +129,7 @@ func (w columnWidths) cells(h *host, selected bool) string {
 }
 
 func readiness(node *event.Node) string {
-	ready := good.Render("yes")
+	ready := "yes"
 	if !node.Ready {
 		ready = alarm.Render("NO")
 	}

@@ -110,6 +110,25 @@ func TestColoursComeFromThePalette(t *testing.T) {
 	}
 }
 
+func TestPaleColoursCarryNoText(t *testing.T) {
+	useColour(t)
+	// The colours that fade on white or on black, and what follows each until the next change of style.
+	pale := regexp.MustCompile(`\x1b\[(?:\d+;)*(?:3[23467]|9\d)(?:;\d+)*m([^\x1b]*)`)
+	found := 0
+	for name, reach := range moments {
+		s := newSession(t, 250, 70)
+		reach(s)
+		for _, match := range pale.FindAllStringSubmatch(s.View(), -1) {
+			if found++; strings.Trim(match[1], "█✓=") != "" {
+				t.Errorf("%s: %q is hard to read on some background", name, match[0])
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("no tick was green")
+	}
+}
+
 func TestNoFindingIsCrowdedOutOfTheGrid(t *testing.T) {
 	summary := regexp.MustCompile(`✗ [a-z].*`)
 	for _, width := range []int{80, 120, 250} {

@@ -56,7 +56,7 @@ func (m *model) status(h *host) string {
 	case len(h.steps) == 0:
 		return faint.Render("nothing to do")
 	case s == nil:
-		return good.Render("done")
+		return "done"
 	case s.status == stepRunning:
 		return strong.Render(s.ID) + " " + duration(s.elapsed(m.now))
 	case s.atWork():

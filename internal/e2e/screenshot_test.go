@@ -40,7 +40,7 @@ func TestScreenshot(t *testing.T) {
 // svg draws the screen. Each character has its own position, so that the columns line up in any font.
 func (term *terminal) svg() string {
 	const cellWidth, cellHeight, padding, paper, ink = 9, 19, 12, "#16191f", "#d8dee9"
-	palette := map[any]string{nil: ink, ansi.Red: "#f47067", ansi.Green: "#6bc46d", ansi.Yellow: "#daaa3f", ansi.Cyan: "#56d4dd"}
+	palette := map[any]string{nil: ink, ansi.Red: "#f47067", ansi.Green: "#6bc46d", ansi.Yellow: "#daaa3f", ansi.Magenta: "#c792ea", ansi.Black: paper}
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	columns, rows := term.emulator.Width(), term.emulator.Height()
@@ -59,10 +59,15 @@ func (term *terminal) svg() string {
 					text, places = text+content, append(places, fmt.Sprint(padding+x*cellWidth))
 				}
 			}
-			top, fill, attributes := padding+y*cellHeight, palette[style.Fg], ""
+			top, fill, behind, attributes := padding+y*cellHeight, palette[style.Fg], paper, ""
+			if style.Bg != nil {
+				behind = palette[style.Bg]
+			}
 			if style.Attrs&uv.AttrReverse != 0 {
-				fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s"/>`+"\n", padding+from*cellWidth, top, (x-from)*cellWidth, cellHeight, fill)
-				fill = paper
+				fill, behind = behind, fill
+			}
+			if behind != paper {
+				fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s"/>`+"\n", padding+from*cellWidth, top, (x-from)*cellWidth, cellHeight, behind)
 			}
 			if style.Attrs&uv.AttrBold != 0 {
 				attributes += ` font-weight="bold"`
