@@ -23,22 +23,22 @@ const sharedEndpoint = "api.lab.invalid"
 
 // buildCluster boots fresh guests, forms the cluster, and leaves their disks and memory in dir.
 func (l *Lab) buildCluster(ctx context.Context, diskDir, dir string) error {
-	if err := l.prepareRun(ctx, diskDir); err != nil {
-		return err
-	}
-	l.report("booting the guests")
-	if err := eachNode(ctx, l.nodes, func(ctx context.Context, n node) error { return l.boot(ctx, n, diskDir) }); err != nil {
-		return err
-	}
-	if err := l.form(ctx); err != nil {
+	if err := l.form(ctx, diskDir, l.bootGuest); err != nil {
 		return err
 	}
 	l.report("saving the cluster")
 	return l.save(ctx, dir)
 }
 
-// form makes a Ready cluster of freshly booted nodes.
-func (l *Lab) form(ctx context.Context) error {
+// form boots fresh nodes and makes a Ready cluster of them.
+func (l *Lab) form(ctx context.Context, diskDir string, boot func(ctx context.Context, n node, diskDir string) error) error {
+	if err := l.prepareRun(ctx, diskDir); err != nil {
+		return err
+	}
+	l.report("booting the nodes")
+	if err := eachNode(ctx, l.nodes, func(ctx context.Context, n node) error { return boot(ctx, n, diskDir) }); err != nil {
+		return err
+	}
 	l.report("running kubeadm init")
 	if err := l.join(ctx, firstControlPlane); err != nil {
 		return err
@@ -62,18 +62,6 @@ func (l *Lab) form(ctx context.Context) error {
 	}
 	l.report("starting the workload")
 	return l.deploy(ctx)
-}
-
-func (l *Lab) boot(ctx context.Context, n node, diskDir string) error {
-	// Relative, so that the cache can be moved.
-	base := filepath.Join("..", filepath.Base(diskDir), "base.raw")
-	if err := run(command(ctx, "qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", base, l.runFile(n.disk()))); err != nil {
-		return err
-	}
-	if err := l.startGuest(ctx, n, diskDir); err != nil {
-		return err
-	}
-	return l.waitBooted(ctx, n)
 }
 
 func (l *Lab) waitBooted(ctx context.Context, n node) error {

@@ -22,17 +22,7 @@ const cgroupRoot = "/sys/fs/cgroup"
 
 // upInContainers forms a new cluster each time, which at native speed is not worth saving.
 func (l *Lab) upInContainers(ctx context.Context, diskDir string) error {
-	if err := l.prepareRun(ctx, diskDir); err != nil {
-		return err
-	}
-	if err := os.CopyFS(l.runDir(), containerScripts); err != nil {
-		return err
-	}
-	l.report("booting the containers")
-	if err := eachNode(ctx, l.nodes, func(ctx context.Context, n node) error { return l.bootContainer(ctx, n, diskDir) }); err != nil {
-		return err
-	}
-	if err := l.form(ctx); err != nil {
+	if err := l.form(ctx, diskDir, l.bootContainer); err != nil {
 		return err
 	}
 	l.report("the cluster is Ready")

@@ -58,3 +58,24 @@ func own(ctx context.Context, log io.Writer) (*Lab, error) {
 	}
 	return l, nil
 }
+
+// prepareRun makes the network and a fresh directory for the files of running nodes.
+func (l *Lab) prepareRun(ctx context.Context, diskDir string) error {
+	if err := os.RemoveAll(l.runDir()); err != nil {
+		return err
+	}
+	if err := os.Mkdir(l.runDir(), 0o700); err != nil {
+		return err
+	}
+	for _, name := range []string{rootKey, opsKey, "kubectl"} {
+		if err := os.Symlink(filepath.Join(diskDir, name), l.runFile(name)); err != nil {
+			return err
+		}
+	}
+	if !l.emulated {
+		if err := os.CopyFS(l.runDir(), containerScripts); err != nil {
+			return err
+		}
+	}
+	return l.createNetwork(ctx)
+}

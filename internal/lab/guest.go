@@ -60,3 +60,15 @@ func (l *Lab) stopGuest(ctx context.Context, n node) error {
 		return errors.Join(fmt.Errorf("process %d is still running", pid), syscall.Kill(pid, syscall.SIGTERM))
 	})
 }
+
+func (l *Lab) bootGuest(ctx context.Context, n node, diskDir string) error {
+	// Relative, so that the cache can be moved.
+	base := filepath.Join("..", filepath.Base(diskDir), "base.raw")
+	if err := run(command(ctx, "qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", base, l.runFile(n.disk()))); err != nil {
+		return err
+	}
+	if err := l.startGuest(ctx, n, diskDir); err != nil {
+		return err
+	}
+	return l.waitBooted(ctx, n)
+}

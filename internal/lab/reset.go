@@ -3,26 +3,8 @@ package lab
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 )
-
-// prepareRun makes the network and a fresh directory for the files of running guests.
-func (l *Lab) prepareRun(ctx context.Context, diskDir string) error {
-	if err := os.RemoveAll(l.runDir()); err != nil {
-		return err
-	}
-	if err := os.Mkdir(l.runDir(), 0o700); err != nil {
-		return err
-	}
-	for _, name := range []string{rootKey, opsKey, "kubectl"} {
-		if err := os.Symlink(filepath.Join(diskDir, name), l.runFile(name)); err != nil {
-			return err
-		}
-	}
-	return l.createNetwork(ctx)
-}
 
 // reset wakes a copy of the saved cluster.
 func (l *Lab) reset(ctx context.Context, diskDir, savedDir string) error {
