@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"slices"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sync/errgroup"
@@ -78,3 +79,25 @@ func (c *Cluster) buildHost(h *host, spec machine.Spec, random *rand.Rand) (err 
 }
 
 func (c *Cluster) playbookHost() *host { return c.hosts[c.scenario.LoadBalancers] }
+
+// host panics on a name that the cluster lacks, which is a bug in a test.
+func (c *Cluster) host(name string) *host {
+	i := slices.IndexFunc(c.hosts, func(h *host) bool { return h.name == name })
+	if i < 0 {
+		panic("the practice cluster has no host " + name)
+	}
+	return c.hosts[i]
+}
+
+// Hosts returns the names of the hosts with any of the roles "lb", "master", "etcd" (external), "infra" and "compute", in the inventory's order.
+func (c *Cluster) Hosts(roles ...string) (names []string) {
+	for _, h := range c.hosts {
+		if slices.Contains(roles, h.role) {
+			names = append(names, h.name)
+		}
+	}
+	return names
+}
+
+// Workers returns the names of the infra and compute nodes.
+func (c *Cluster) Workers() []string { return c.Hosts(infra, compute) }

@@ -1,18 +1,13 @@
 package api
 
 import (
-	"encoding/json"
-	"net/http"
 	"strconv"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/watch"
 )
 
 // serveReads serves get, list and watch, and returns the path of the collection.
@@ -95,106 +90,4 @@ func (t *Table[T]) serveList(r request) (any, error) {
 		}
 	}
 	return answer, nil
-}
-
-type watchEvent struct {
-	Type   watch.EventType `json:"type"`
-	Object any             `json:"object"`
-}
-
-func (t *Table[T]) serveWatch(r request, selected func(T) bool) (any, error) {
-	version, err := number(r, "resourceVersion", 0)
-	if err != nil {
-		return nil, err
-	}
-	seconds, err := number(r, "timeoutSeconds", 3600)
-	if err != nil {
-		return nil, err
-	}
-	var initial []event[T]
-	if version == 0 {
-		var objects []T
-		objects, version = t.snapshot()
-		for _, object := range objects {
-			initial = append(initial, event[T]{kind: watch.Added, version: version, now: object})
-		}
-	}
-	return stream(func(w http.ResponseWriter) {
-		out, expired := json.NewEncoder(w), time.After(time.Duration(seconds)*time.Second)
-		for {
-			events, more, tooOld := t.since(version)
-			if tooOld != nil {
-				_ = out.Encode(watchEvent{watch.Error, statusOf(tooOld)})
-				return
-			}
-			for _, e := range append(initial, events...) {
-				version = e.version
-				if kind, visible := e.seenThrough(selected); visible && out.Encode(watchEvent{kind, e.now}) != nil {
-					return
-				}
-			}
-			initial = nil
-			w.(http.Flusher).Flush()
-			select {
-			case <-more:
-			case <-expired:
-				return
-			case <-r.Context().Done():
-				return
-			}
-		}
-	}), nil
-}
-
-// seenThrough returns what an event is to a watch with a selector, which objects enter and leave.
-func (e event[T]) seenThrough(selected func(T) bool) (watch.EventType, bool) {
-	was, is := e.kind != watch.Added && selected(e.old), e.kind != watch.Deleted && selected(e.now)
-	switch {
-	case was && is:
-		return watch.Modified, true
-	case is:
-		return watch.Added, true
-	}
-	return watch.Deleted, was
-}
-
-func number(r request, parameter string, fallback uint64) (uint64, error) {
-	text := r.URL.Query().Get(parameter)
-	if text == "" {
-		return fallback, nil
-	}
-	n, err := strconv.ParseUint(text, 10, 32)
-	if err != nil {
-		return 0, apierrors.NewBadRequest("invalid " + parameter + ": " + text)
-	}
-	return n, nil
-}
-
-func (s *server) nodeHealth(r request) (any, error) {
-	if _, err := s.Nodes.Get("", r.name); err != nil {
-		return nil, err
-	}
-	if err := s.Kubelets.Healthz(r.name); err != nil {
-		return nil, apierrors.NewServiceUnavailable(err.Error())
-	}
-	return "ok", nil
-}
-
-// podLog goes through the pod's kubelet, and so fails when that cannot be reached.
-func (s *server) podLog(r request) (any, error) {
-	pod, err := s.Pods.Get(r.namespace, r.name)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Kubelets.Healthz(pod.Spec.NodeName); err != nil {
-		return nil, statusError(http.StatusInternalServerError, err.Error())
-	}
-	lines := s.Kubelets.Log(pod, r.URL.Query().Get("previous") == "true")
-	count, err := number(r, "tailLines", uint64(len(lines)))
-	if err != nil {
-		return nil, err
-	}
-	text := strings.Join(lines[max(0, len(lines)-int(count)):], "")
-	limit, err := number(r, "limitBytes", uint64(len(text)))
-	return text[:min(len(text), int(limit))], err
 }

@@ -10,9 +10,9 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
@@ -28,14 +28,6 @@ const (
 )
 
 const maxBody = 3 << 20
-
-// Kubelets is what the server asks of the nodes.
-type Kubelets interface {
-	// Healthz returns why a node's kubelet cannot be reached, if it cannot.
-	Healthz(node string) error
-	// Log returns the lines that a pod has printed, each with its newline.
-	Log(pod *corev1.Pod, previous bool) []string
-}
 
 // Config is what a server says about itself, and whom it trusts.
 type Config struct {
@@ -195,4 +187,16 @@ func respond(w http.ResponseWriter, code int, answer any) {
 		w.WriteHeader(code)
 		_ = json.NewEncoder(w).Encode(answer)
 	}
+}
+
+func number(r request, parameter string, fallback uint64) (uint64, error) {
+	text := r.URL.Query().Get(parameter)
+	if text == "" {
+		return fallback, nil
+	}
+	n, err := strconv.ParseUint(text, 10, 32)
+	if err != nil {
+		return 0, apierrors.NewBadRequest("invalid " + parameter + ": " + text)
+	}
+	return n, nil
 }

@@ -105,12 +105,8 @@ func (h *Host) fillVolumes(pod *corev1.Pod) {
 
 // Await waits for something that comes about when the host first boots.
 func (h *Host) Await(ctx context.Context, up func() bool) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	for !up() {
-		if err := sim.Sleep(ctx, time.Millisecond); err != nil {
-			return fmt.Errorf("%s: its services did not start: %w", h.Name, err)
-		}
+	if err := sim.Await(ctx, time.Millisecond, time.Minute, up); err != nil {
+		return fmt.Errorf("%s: its services did not start: %w", h.Name, err)
 	}
 	return nil
 }

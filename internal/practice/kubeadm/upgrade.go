@@ -187,13 +187,8 @@ func (c *command) upgradeControlPlane(config clusterConfiguration, release Relea
 }
 
 func (c *command) awaitComponent(name string) error {
-	for deadline := time.Now().Add(componentTimeout); !c.runs(name); {
-		if time.Now().After(deadline) {
-			return fmt.Errorf("couldn't upgrade control plane. kubeadm has tried to recover everything into the earlier state. Errors faced: static Pod %s did not become ready", name)
-		}
-		if err := sim.Sleep(c.process.Context, componentPoll); err != nil {
-			return err
-		}
+	if sim.Await(c.process.Context, componentPoll, componentTimeout, func() bool { return c.runs(name) }) != nil {
+		return fmt.Errorf("couldn't upgrade control plane. kubeadm has tried to recover everything into the earlier state. Errors faced: static Pod %s did not become ready", name)
 	}
 	return nil
 }

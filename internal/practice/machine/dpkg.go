@@ -81,7 +81,7 @@ func (m *Machine) dpkg(p *shell.Process, o shell.Options) error {
 	return err
 }
 
-var dpkgField = regexp.MustCompile(`\$\{[^}]*\}`)
+var dpkgField = regexp.MustCompile(`\$\{([^}]*)\}`)
 
 func (m *Machine) dpkgQuery(p *shell.Process, o shell.Options) (status error) {
 	if !o.Has("W") {
@@ -99,13 +99,9 @@ func (m *Machine) dpkgQuery(p *shell.Process, o shell.Options) (status error) {
 		for _, file := range slices.Sorted(maps.Keys(k.Config)) {
 			conffiles = append(conffiles, fmt.Sprintf(" %s %x", file, md5.Sum([]byte(k.Config[file]))))
 		}
-		fields := map[string]string{
+		text, err := shell.FillIn(format, dpkgField, map[string]any{
 			"Package": k.Name, "Version": k.edition(), "Conffiles": strings.Join(conffiles, "\n"),
 			"db:Status-Status": "installed", "db:Status-Want": m.selection(name), "Status": m.selection(name) + " ok installed",
-		}
-		text, err := fillIn(format, dpkgField, func(field string) (string, bool) {
-			value, known := fields[strings.Trim(field, "${}")]
-			return value, known
 		})
 		if err != nil {
 			return err

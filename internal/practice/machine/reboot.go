@@ -2,7 +2,6 @@ package machine
 
 import (
 	"errors"
-	"io"
 	"maps"
 	"path"
 	"slices"
@@ -104,27 +103,5 @@ func (m *Machine) reboot() error {
 			}
 		}
 	}
-	return err
-}
-
-// systemdRun runs a command apart from its caller, at once or after --on-active.
-func (m *Machine) systemdRun(p *shell.Process, o shell.Options) error {
-	delay, err := time.ParseDuration(strings.TrimSuffix(o.Get("on-active", "0"), "s") + "s")
-	if err != nil {
-		return shell.Refusef("a time that is not in seconds")
-	}
-	if !p.FS.Root {
-		return p.Failf(1, "Failed to start transient service unit: Interactive authentication required.")
-	}
-	service := m.Shell.Session(m.Shell.Uptime(), true, nil, io.Discard, io.Discard)
-	m.World.Go(func() {
-		if m.World.Pause(service.Context, delay/timeScale) == nil {
-			_ = service.Run(o.Operands...) // nobody waits for its outcome
-		}
-	})
-	if o.Has("q") {
-		return nil
-	}
-	_, err = io.WriteString(p.Stderr, "Running as unit: "+unitName(o.Get("u", "run-r"+sim.UUID()[:8]))+"\n")
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"nodelift/internal/practice/shell"
 	"nodelift/internal/practice/sim"
 )
 
@@ -62,8 +63,7 @@ func (u *unit) enter(active, sub string) {
 func (u *unit) description() string { return u.get("Description", u.name) }
 
 func (m *Machine) restartDelay(d definition) time.Duration {
-	text := d.get("RestartSec", "")
-	delay, err := time.ParseDuration(strings.TrimSuffix(text, "s") + "s")
+	delay, err := shell.Seconds(d.get("RestartSec", ""))
 	if err != nil {
 		delay = time.Second
 	}

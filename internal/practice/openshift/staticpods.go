@@ -1,12 +1,15 @@
 package openshift
 
 import (
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"nodelift/internal/practice/api"
+	"nodelift/internal/practice/fleet"
 	"nodelift/internal/practice/shell"
 )
 
@@ -49,4 +52,23 @@ func (n *Node) RunsControlPlane(release Release) bool {
 	pod, err := n.platform.Store.Pods.Get(metav1.NamespaceSystem, "master-api-"+n.Name)
 	return err == nil && api.PodReady(pod) && pod.Spec.Containers[0].Image == release.image("control-plane") &&
 		!slices.Contains([]string{n.API.Address(), n.Etcd.Address()}, "")
+}
+
+func (r Release) manifest(component string) string {
+	image := r.image("control-plane")
+	if component == "etcd" {
+		image = "registry.practice.test/rhel7/etcd:" + etcdPackage().Version
+	}
+	text, err := yaml.Marshal(corev1.Pod{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: metav1.NamespaceSystem, Name: "master-" + component,
+			Labels: map[string]string{"openshift.io/component": component, "openshift.io/control-plane": "true"},
+		},
+		Spec: fleet.SystemPod(component, image),
+	})
+	if err != nil {
+		panic(fmt.Sprint("a pod does not encode: ", err))
+	}
+	return string(text)
 }

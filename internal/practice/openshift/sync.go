@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	extensions "k8s.io/api/extensions/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"nodelift/internal/practice/fleet"
@@ -129,4 +130,18 @@ func (n *Node) deliver(ctx context.Context, content string) error {
 	}
 	running.Kill("the sync pod killed the kubelet")
 	return nil
+}
+
+// DeployDaemonSets creates the sync and network daemon sets, or gives their future pods the release's image.
+func (p *Platform) DeployDaemonSets(release Release) {
+	for name, namespace := range map[string]string{"sync": SyncNamespace, "sdn": "openshift-sdn", "ovs": "openshift-sdn"} {
+		labels := map[string]string{"app": name}
+		spec := extensions.DaemonSetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: fleet.SystemPod(name, release.image("node"))},
+		}
+		if _, err := p.Store.DaemonSets.Create(&extensions.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec}); err != nil {
+			p.Store.DaemonSets.Edit(namespace, name, func(set *extensions.DaemonSet) { set.Spec = spec })
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -27,15 +28,9 @@ func runScript(ctx context.Context, host *fleet.Host, script string) error {
 	return err
 }
 
-// await polls until reached, and then returns nil, or until its patience ends.
 func await(ctx context.Context, what string, reached func() bool) error {
-	for deadline := time.Now().Add(patience); !reached(); {
-		if time.Now().After(deadline) {
-			return fmt.Errorf("timed out waiting for %s", what)
-		}
-		if err := sim.Sleep(ctx, poll); err != nil {
-			return err
-		}
+	if sim.Await(ctx, poll, patience, reached) != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("timed out waiting for %s", what))
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func nohup(p *Process) error {
 
 func timeout(p *Process) error {
 	return WithOptions("+k=", 2, func(p *Process, o Options) error {
-		limit, err := seconds(o.Operands[0])
+		limit, err := Seconds(o.Operands[0])
 		if err != nil {
 			return err
 		}
@@ -133,7 +133,7 @@ func (p *Process) acquire(lock chan struct{}, o Options) error {
 	}
 	var expired <-chan time.Time
 	if o.Has("w") {
-		limit, err := seconds(o.Get("w", ""))
+		limit, err := Seconds(o.Get("w", ""))
 		if err != nil {
 			return err
 		}

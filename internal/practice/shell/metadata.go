@@ -3,7 +3,6 @@ package shell
 import (
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,14 +49,6 @@ var chown = WithOptions("reference=", 1, func(p *Process, o Options) error {
 	return p.each(append(names, o.All("reference")...), func(name string) error { return p.FS.Access(name, tree.Write) })
 })
 
-var digits = regexp.MustCompile(`\d+`)
-
-// CompareVersions orders texts with their runs of digits taken as numbers.
-func CompareVersions(a, b string) int {
-	pad := func(number string) string { return fmt.Sprintf("%020s", number) }
-	return strings.Compare(digits.ReplaceAllStringFunc(a, pad), digits.ReplaceAllStringFunc(b, pad))
-}
-
 var ls = WithOptions("1 A d v", 0, func(p *Process, o Options) error {
 	names := o.Operands
 	if len(names) == 0 {
@@ -102,20 +93,6 @@ var readlink = WithOptions("f|canonicalize", 1, func(p *Process, o Options) erro
 	})
 })
 
-var directive = regexp.MustCompile(`%.`)
-
-// expandDirectives fills in a format of stat or date.
-func expandDirectives(format string, values map[string]any) (text string, err error) {
-	text = directive.ReplaceAllStringFunc(format, func(match string) string {
-		value, known := values[match[1:]]
-		if !known {
-			err = Refusef("format %s", match)
-		}
-		return fmt.Sprint(value)
-	})
-	return text, err
-}
-
 var stat = WithOptions("c|format= L|dereference f|file-system", 1, func(p *Process, o Options) error {
 	if !o.Has("c") {
 		return Refusef("no format")
@@ -130,7 +107,7 @@ var stat = WithOptions("c|format= L|dereference f|file-system", 1, func(p *Proce
 		}
 		resolved, _ := p.FS.Resolve(name) // a dangling link counts as root's
 		owner, id := identity(!tree.OwnedByLogin(resolved))
-		line, err := expandDirectives(o.Get("c", ""), map[string]any{
+		line, err := FillIn(o.Get("c", ""), directive, map[string]any{
 			"n": name, "s": info.Size(), "Y": info.ModTime().Unix(), "a": fmt.Sprintf("%o", info.Mode().Perm()),
 			"U": owner, "G": owner, "u": id, "g": id, "F": fileType(info),
 		})

@@ -8,16 +8,8 @@ import (
 	"nodelift/internal/practice/sim"
 )
 
-func seconds(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(strings.TrimSuffix(text, "s") + "s")
-	if err != nil {
-		return 0, fmt.Errorf("invalid time interval '%s'", text)
-	}
-	return d, nil
-}
-
 var sleep = WithOptions("", 1, func(p *Process, o Options) error {
-	d, err := seconds(o.Operands[0])
+	d, err := Seconds(o.Operands[0])
 	if err != nil {
 		return err
 	}
@@ -45,7 +37,7 @@ var date = WithOptions("u|utc", 0, func(p *Process, o Options) error {
 	if !ok {
 		return Refusef("setting the clock")
 	}
-	line, err := expandDirectives(format, map[string]any{
+	line, err := FillIn(format, directive, map[string]any{
 		"s": now.Unix(), "N": fmt.Sprintf("%09d", now.Nanosecond()), "z": "+0000", "Z": "UTC",
 		"Y": now.Year(), "m": now.Format("01"), "d": now.Format("02"), "F": now.Format(time.DateOnly),
 		"H": now.Format("15"), "M": now.Format("04"), "S": now.Format("05"), "T": now.Format(time.TimeOnly),

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // World is one running practice cluster.
@@ -103,4 +105,9 @@ func (s *Signal) Raise() {
 		close(s.next)
 		s.next = nil
 	}
+}
+
+// Await polls until reached, or returns the error of a context that the limit also ends. The speed divides neither time.
+func Await(ctx context.Context, every, limit time.Duration, reached func() bool) error {
+	return wait.PollUntilContextTimeout(ctx, every, limit, true, func(context.Context) (bool, error) { return reached(), nil })
 }

@@ -3,17 +3,13 @@ package openshift
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	extensions "k8s.io/api/extensions/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
-
-	"nodelift/internal/practice/fleet"
 )
 
 const configKey = "node-config.yaml"
@@ -90,37 +86,4 @@ func (p *Platform) DefineGroup(release Release, group GroupDefinition) error {
 		return err
 	})
 	return err
-}
-
-// DeployDaemonSets creates the sync and network daemon sets, or gives their future pods the release's image.
-func (p *Platform) DeployDaemonSets(release Release) {
-	for name, namespace := range map[string]string{"sync": SyncNamespace, "sdn": "openshift-sdn", "ovs": "openshift-sdn"} {
-		labels := map[string]string{"app": name}
-		spec := extensions.DaemonSetSpec{
-			Selector: &metav1.LabelSelector{MatchLabels: labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: fleet.SystemPod(name, release.image("node"))},
-		}
-		if _, err := p.Store.DaemonSets.Create(&extensions.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec}); err != nil {
-			p.Store.DaemonSets.Edit(namespace, name, func(set *extensions.DaemonSet) { set.Spec = spec })
-		}
-	}
-}
-
-func (r Release) manifest(component string) string {
-	image := r.image("control-plane")
-	if component == "etcd" {
-		image = "registry.practice.test/rhel7/etcd:" + etcdPackage().Version
-	}
-	text, err := yaml.Marshal(corev1.Pod{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: metav1.NamespaceSystem, Name: "master-" + component,
-			Labels: map[string]string{"openshift.io/component": component, "openshift.io/control-plane": "true"},
-		},
-		Spec: fleet.SystemPod(component, image),
-	})
-	if err != nil {
-		panic(fmt.Sprint("a pod does not encode: ", err))
-	}
-	return string(text)
 }
