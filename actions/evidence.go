@@ -98,16 +98,3 @@ func (n *Node) requestEvidence() (evidence []string) {
 	}
 	return evidence
 }
-
-// Backups says where the host's earlier files are, and where this run's etcd snapshot is if it took one.
-func (n *Node) Backups() string {
-	dir := host.StateDir + "/backups"
-	if n.intent != nil {
-		dir = n.intent.BackupDir()
-	}
-	where := fmt.Sprintf("The files that nodelift replaced on %s are under %s, by their own paths: copy them back with cp -a.", n.Facts.Name, dir)
-	if snapshot := n.snapshotAt.Load(); snapshot != nil {
-		return where + " The verified etcd snapshot is " + *snapshot + "."
-	}
-	return where + " An etcd snapshot from an earlier run is " + host.StateDir + "/backups/RUN/etcd-snapshot.db on the first control-plane host."
-}

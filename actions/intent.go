@@ -3,16 +3,12 @@ package actions
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
-	"nodelift/internal/event"
 	"nodelift/internal/host"
 	"nodelift/internal/plan"
-	"nodelift/internal/playbook"
 	"nodelift/internal/wait"
 )
 
@@ -53,45 +49,6 @@ func (n *Node) Forget(ctx context.Context) error {
 	}
 	n.intent = nil
 	return nil
-}
-
-// Edit changes files on the host, keeping a backup of each.
-func (n *Node) Edit(ctx context.Context, edits ...host.Edit) error {
-	intent, err := n.Intent(ctx)
-	for i := 0; err == nil && i < len(edits); i++ {
-		edit, replaces := edits[i], false
-		edit.Change = func(old string) (string, error) {
-			content, err := edits[i].Change(old)
-			replaces = old != "" && content != old
-			return content, err
-		}
-		if err = n.Host.EditFile(ctx, intent.BackupDir(), edit); err == nil && replaces {
-			n.announceBackup(intent, edit.Path)
-		}
-	}
-	return err
-}
-
-// Keep backs up files that another program is about to change.
-func (n *Node) Keep(ctx context.Context, files ...string) error {
-	intent, err := n.Intent(ctx)
-	if err != nil {
-		return err
-	}
-	var script strings.Builder
-	for _, file := range files {
-		fmt.Fprintf(&script, "%sif [ -e %[2]s ]; then echo %[2]s; fi\n", host.Backup(intent.BackupDir(), file), host.Quote(file))
-	}
-	kept, err := n.Host.Output(ctx, script.String())
-	for file := range strings.Lines(kept) {
-		n.announceBackup(intent, strings.TrimSuffix(file, "\n"))
-	}
-	return err
-}
-
-func (n *Node) announceBackup(intent *host.Intent, file string) {
-	backup := &event.Backup{File: file, Copy: path.Join(intent.BackupDir(), file)}
-	n.Emit(event.Event{Type: event.BackedUp, Host: n.Facts.Name, Message: file + " is kept as " + backup.Copy, Backup: backup})
 }
 
 // Once gives a step that leaves no trace of its own a probe: its end goes into the intent record.
@@ -135,12 +92,4 @@ func (n *Node) Resumable(ctx context.Context, name string, run func(key string) 
 		return err
 	}
 	return n.Record(ctx, func(intent *host.Intent) { delete(intent.Begun, name) })
-}
-
-// RunPlaybook runs one of the vendor's playbooks as a resumable command of this host's.
-func (n *Node) RunPlaybook(ctx context.Context, report wait.Reporter, name string, play playbook.Play) error {
-	return n.Resumable(ctx, name, func(key string) error {
-		play.Key = key
-		return n.Playbooks.Run(ctx, report, play)
-	})
 }

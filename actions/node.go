@@ -94,15 +94,6 @@ func (n *Node) Close() plan.Step {
 	}
 }
 
-// EditConfig changes one file that a service loads, ahead of that service's restart.
-func (n *Node) EditConfig(id, what, why, diff string, edit host.Edit) plan.Step {
-	return plan.Step{
-		Step:    event.Step{ID: id, What: what, Why: why, Diff: diff},
-		Commits: true,
-		Do:      func(ctx context.Context, _ wait.Reporter) error { return n.Edit(ctx, edit) },
-	}
-}
-
 // await waits for a condition, probing it again whenever one of the topics changes.
 func (n *Node) await(ctx context.Context, report wait.Reporter, c wait.Condition, topics ...kube.Topic) error {
 	changes := n.Mirror.Subscribe(topics...)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"nodelift/internal/event"
-	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/plan"
 	"nodelift/internal/wait"
@@ -101,28 +100,4 @@ func (n *Node) reboot(ctx context.Context, report wait.Reporter, bootID string) 
 		}
 		return "", nil
 	}})
-}
-
-// Recheck gathers the host's facts again after a script or a reboot. judge returns what keeps it out of service.
-func (n *Node) Recheck(judge func(*facts.Host) []string) plan.Step {
-	return plan.Step{
-		Step: event.Step{
-			ID: "recheck", What: "Check the host again: swap, the kubelet's version and unit, disk, clock and certificates",
-			Why: "A script or a boot can change what preflight saw.",
-		},
-		Do: func(ctx context.Context, _ wait.Reporter) error {
-			now := *n.Facts
-			var err error
-			if now.Machine, err = facts.AskMachine(ctx, n.Host, n.Layout, true); err != nil {
-				return err
-			}
-			if now.Details = facts.AskDetails(ctx, n.Host, n.Layout.Certificates(&now)); now.Details.Err != nil {
-				return now.Details.Err
-			}
-			if faults := judge(&now); len(faults) > 0 {
-				return fmt.Errorf("the host is not fit for service: %s", strings.Join(faults, "\n"))
-			}
-			return nil
-		},
-	}
 }

@@ -9,9 +9,6 @@ import (
 	"nodelift/internal/wait"
 )
 
-// Heartbeat is the longest that a step stays silent.
-const Heartbeat = wait.Heartbeat
-
 // reporter turns one step's progress into events, and repeats the latest while nothing changes.
 type reporter struct {
 	log   *event.Log
@@ -26,7 +23,7 @@ func (e *Engine) startReporting(host string, step plan.Step) *reporter {
 	r := &reporter{log: e.Log, latest: event.Event{Type: event.StepWaiting, Host: host, Step: step.ID, Message: "still at work"}}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.timer = time.AfterFunc(Heartbeat, func() {
+	r.timer = time.AfterFunc(wait.Heartbeat, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.emitLatest()
@@ -52,7 +49,7 @@ func (r *reporter) Ran(command event.Command) {
 func (r *reporter) emitLatest() {
 	if !r.stopped {
 		r.log.Emit(r.latest)
-		r.timer.Reset(Heartbeat)
+		r.timer.Reset(wait.Heartbeat)
 	}
 }
 

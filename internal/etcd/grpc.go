@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	"k8s.io/client-go/rest"
 
 	"nodelift/internal/kube"
@@ -82,29 +81,4 @@ func readFrames(stream io.Reader, handle func(message) error) error {
 			return err
 		}
 	}
-}
-
-// message is a protocol buffer.
-type message []byte
-
-// values returns each occurrence of a field, still encoded.
-func (m message) values(field protowire.Number) (values [][]byte) {
-	for len(m) > 0 {
-		number, _, size := protowire.ConsumeField(m)
-		if size < 0 {
-			break
-		}
-		if _, _, tag := protowire.ConsumeTag(m); number == field {
-			values = append(values, m[tag:size])
-		}
-		m = m[size:]
-	}
-	return values
-}
-
-func (m message) bytes(field protowire.Number) (content []byte) {
-	for _, value := range m.values(field) {
-		content, _ = protowire.ConsumeBytes(value)
-	}
-	return content
 }

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
-
 	"nodelift/internal/host"
 	"nodelift/internal/version"
 )
@@ -127,19 +125,4 @@ func (m Member) ask(ctx context.Context, method string) (reply message, err erro
 		return nil
 	})
 	return reply, err
-}
-
-func (m message) number(field protowire.Number) (n uint64) {
-	for _, value := range m.values(field) {
-		n, _ = protowire.ConsumeVarint(value)
-	}
-	return n
-}
-
-func (m message) messages(field protowire.Number) (inner []message) {
-	for _, value := range m.values(field) {
-		content, _ := protowire.ConsumeBytes(value)
-		inner = append(inner, content)
-	}
-	return inner
 }

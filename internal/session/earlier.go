@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"nodelift/actions"
 	"nodelift/internal/event"
@@ -80,19 +79,3 @@ func (s *Session) awaitEarlierRun(in *preflight.Input) (waited bool, err error) 
 	}
 	return waited, nil
 }
-
-// notes reports a wait that belongs to no step.
-type notes struct {
-	log  *event.Log
-	host string
-}
-
-func (n *notes) Waiting(w event.Wait, missing string) {
-	n.Note(fmt.Sprintf("waiting for %s (%s so far): %s", w.For, time.Since(w.Since).Round(time.Second), missing))
-}
-
-func (n *notes) Note(message string) {
-	n.log.Emit(event.Event{Type: event.Note, Host: n.host, Message: message})
-}
-
-func (*notes) Ran(event.Command) {}

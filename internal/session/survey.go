@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"nodelift/internal/engine"
 	"nodelift/internal/event"
 	"nodelift/internal/facts"
 	"nodelift/internal/host"
 	"nodelift/internal/preflight"
 	"nodelift/internal/version"
+	"nodelift/internal/wait"
 	"nodelift/internal/words"
 )
 
@@ -83,7 +83,7 @@ func (s *Session) survey() (*preflight.Input, error) {
 
 // collect records what arrives, until nothing more is expected.
 func (v *survey) collect() error {
-	heartbeat := time.NewTicker(engine.Heartbeat)
+	heartbeat := time.NewTicker(wait.Heartbeat)
 	defer heartbeat.Stop()
 	for v.expected > 0 {
 		select {
