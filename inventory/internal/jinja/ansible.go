@@ -1,10 +1,10 @@
 package jinja
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,11 +24,8 @@ var ansibleFilters = map[string]dataFilter{
 	},
 	"basename": textFilter(func(path string) string { return path[strings.LastIndex(path, "/")+1:] }),
 	"dirname": textFilter(func(path string) string {
-		last := strings.LastIndex(path, "/")
-		if last == 0 {
-			return "/"
-		}
-		return path[:max(last, 0)]
+		dir := path[:strings.LastIndex(path, "/")+1]
+		return cmp.Or(strings.TrimRight(dir, "/"), dir)
 	}),
 	"expanduser": textFilter(home.Expand),
 	"quote":      textFilter(shellescape.Quote),
@@ -37,15 +34,7 @@ var ansibleFilters = map[string]dataFilter{
 		decoded, err := base64.StdEncoding.DecodeString(in.String())
 		return string(decoded), err
 	},
-	"split": func(in *exec.Value, args *exec.VarArgs) (any, error) {
-		switch len(args.Args) {
-		case 0:
-			return strings.Fields(in.String()), nil
-		case 1:
-			return strings.Split(in.String(), args.First().String()), nil
-		}
-		return strings.SplitN(in.String(), args.First().String(), args.Args[1].Integer()+1), nil
-	},
+	"split":         func(in *exec.Value, args *exec.VarArgs) (any, error) { return split(in.String(), args), nil },
 	"format":        format,
 	"to_json":       toJSON,
 	"from_json":     fromDocument,
@@ -122,48 +111,4 @@ func toJSON(in *exec.Value, _ *exec.VarArgs) (any, error) {
 func fromDocument(in *exec.Value, _ *exec.VarArgs) (any, error) {
 	document, err := yaml11.Parse(in.String())
 	return document.Data(), err
-}
-
-func compileArgument(args *exec.VarArgs) (*regexp.Regexp, error) {
-	pattern := args.First().String()
-	for name, on := range args.KwArgs {
-		flag := map[string]string{"ignorecase": "(?i)", "multiline": "(?m)"}[name]
-		if flag == "" {
-			return nil, errOperands
-		}
-		if on.IsTrue() {
-			pattern = flag + pattern
-		}
-	}
-	return regexp.Compile(pattern)
-}
-
-var groupReference = regexp.MustCompile(`\\(\d+)|\\g<(\w+)>`)
-
-func regexReplace(in *exec.Value, args *exec.VarArgs) (any, error) {
-	pattern, err := compileArgument(args)
-	if err != nil {
-		return nil, err
-	}
-	replacement := strings.ReplaceAll(argument(args, 1).String(), "$", "$$")
-	return pattern.ReplaceAllString(in.String(), groupReference.ReplaceAllString(replacement, "$${$1$2}")), nil
-}
-
-func regexSearch(in *exec.Value, args *exec.VarArgs) (any, error) {
-	pattern, err := compileArgument(args)
-	if err != nil {
-		return nil, err
-	}
-	match := pattern.FindStringSubmatchIndex(in.String())
-	if match == nil {
-		return nil, nil
-	}
-	if len(args.Args) == 1 {
-		return in.String()[match[0]:match[1]], nil
-	}
-	var groups []any
-	for _, group := range args.Args[1:] {
-		groups = append(groups, string(pattern.ExpandString(nil, groupReference.ReplaceAllString(group.String(), "$${$1$2}"), in.String(), match)))
-	}
-	return groups, nil
 }

@@ -3,7 +3,6 @@ package jinja
 import (
 	"errors"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/nikolalohinski/gonja/v2/builtins"
@@ -19,14 +18,12 @@ func (r *rendering) environment() *exec.Environment {
 	statements := pick(builtins.ControlStructures.Get, "if set raw")
 	statements["for"] = parseLoop
 	return &exec.Environment{
-		Context:           exec.NewContext(map[string]any{"lookup": r.lookup, "range": r.numberRange}),
+		Context:           exec.NewContext(map[string]any{"none": nil, "lookup": r.lookup, "range": r.numberRange}),
 		ControlStructures: exec.NewControlStructureSet(statements),
 		Filters:           exec.NewFilterSet(r.filters()),
 		Tests:             exec.NewTestSet(r.tests()),
 		Methods: exec.Methods{
-			Str: exec.NewMethodSet(pick(builtins.Methods.Str.Get,
-				"capitalize count endswith find isdigit join lower lstrip partition removeprefix removesuffix "+
-					"replace rpartition rsplit rstrip split splitlines startswith strip title upper")),
+			Str:   exec.NewMethodSet(textMethods()),
 			Dict:  exec.NewMethodSet(pick(builtins.Methods.Dict.Get, "get items keys values")),
 			List:  exec.NewMethodSet[[]any](nil),
 			Bool:  exec.NewMethodSet[bool](nil),
@@ -63,7 +60,11 @@ func (r *rendering) tests() map[string]exec.TestFunction {
 	}
 	matcher := func(anchor string) exec.TestFunction {
 		return r.strictTest(func(_ *exec.Context, in *exec.Value, args *exec.VarArgs) (bool, error) {
-			return regexp.MatchString(anchor+"(?:"+args.First().String()+")", in.String())
+			if len(args.Args) != 1 {
+				return false, errOperands
+			}
+			pattern, err := compilePattern(anchor+"(?:"+args.First().String()+")", args)
+			return err == nil && pattern.MatchString(in.String()), err
 		})
 	}
 	tests["match"], tests["search"] = matcher("^"), matcher("")

@@ -3,6 +3,8 @@ package jinja
 import (
 	"cmp"
 	"maps"
+	"net/url"
+	"strings"
 
 	"github.com/nikolalohinski/gonja/v2/builtins"
 	"github.com/nikolalohinski/gonja/v2/exec"
@@ -10,8 +12,12 @@ import (
 
 func (r *rendering) filters() map[string]exec.FilterFunction {
 	filters := pick(builtins.Filters.Get,
-		"abs capitalize count dictsort float int join length list lower map max min reject rejectattr "+
-			"replace reverse round select selectattr sort string sum title trim unique upper urlencode")
+		"abs capitalize count dictsort float int join length list lower map max min replace reverse round sort string sum title trim unique upper urlencode")
+	filters["int"], filters["float"] = takingBooleans(filters["int"]), takingBooleans(filters["float"])
+	filters["dictsort"], filters["urlencode"] = takingLiterals(filters["dictsort"]), urlEncode(filters["urlencode"])
+	filters["map"] = r.mapAttribute(filters["map"])
+	filters["select"], filters["selectattr"] = r.selection(false, true), r.selection(true, true)
+	filters["reject"], filters["rejectattr"] = r.selection(false, false), r.selection(true, false)
 	for name, apply := range ansibleFilters {
 		filters[name] = func(_ *exec.Evaluator, in *exec.Value, args *exec.VarArgs) *exec.Value {
 			result, err := apply(in, args)
@@ -59,6 +65,33 @@ func (r *rendering) strictFilter(apply exec.FilterFunction) exec.FilterFunction 
 	}
 }
 
+// takingBooleans makes true count as 1, where gonja falls back on 0.
+func takingBooleans(convert exec.FilterFunction) exec.FilterFunction {
+	return func(e *exec.Evaluator, in *exec.Value, args *exec.VarArgs) *exec.Value {
+		if in.IsBool() && in.IsTrue() {
+			in = exec.AsValue(1)
+		}
+		return convert(e, in, args)
+	}
+}
+
+// takingLiterals lets a filter see the pairs of a dict that the template itself wrote.
+func takingLiterals(apply exec.FilterFunction) exec.FilterFunction {
+	return func(e *exec.Evaluator, in *exec.Value, args *exec.VarArgs) *exec.Value {
+		return apply(e, exec.AsValue(in.ToGoSimpleType(false)), args)
+	}
+}
+
+// urlEncode escapes the @ and : of a text, which gonja leaves, so that a password can stand in a URL.
+func urlEncode(pairs exec.FilterFunction) exec.FilterFunction {
+	return func(e *exec.Evaluator, in *exec.Value, args *exec.VarArgs) *exec.Value {
+		if !in.IsString() {
+			return pairs(e, in, args)
+		}
+		return exec.AsValue(strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(in.String())))
+	}
+}
+
 // held carries a filter's result to the default after it; gonja would stop at a failure.
 type held struct{ value *exec.Value }
 
@@ -73,17 +106,6 @@ func release(in *exec.Value) *exec.Value {
 		return h.value
 	}
 	return in
-}
-
-// itemAt is first and last, for which an empty list is undefined.
-func (r *rendering) itemAt(index int) exec.FilterFunction {
-	return func(_ *exec.Evaluator, in *exec.Value, _ *exec.VarArgs) *exec.Value {
-		all := items(in)
-		if len(all) == 0 {
-			return r.fail(errNoMember)
-		}
-		return all[(len(all)+index)%len(all)]
-	}
 }
 
 // undefer takes an expression out of the list that deferred put it in.
@@ -116,36 +138,4 @@ func ternary(_ *exec.Evaluator, in *exec.Value, args *exec.VarArgs) *exec.Value 
 		return undefer(args.Args[2], 0)
 	}
 	return undefer(argument(args, 1), 0)
-}
-
-// extract serves the idiom groups.x | map('extract', hostvars, 'ansible_host').
-func (r *rendering) extract(_ *exec.Evaluator, in *exec.Value, args *exec.VarArgs) *exec.Value {
-	if in.IsError() {
-		return in
-	}
-	keys := []*exec.Value{in}
-	if more := argument(args, 1); more.IsList() {
-		keys = append(keys, items(more)...)
-	} else if !more.IsNil() {
-		keys = append(keys, more)
-	}
-	value := args.First()
-	for _, key := range keys {
-		item, found := value.GetItem(key.Interface())
-		if !found {
-			return r.fail(errNoMember)
-		}
-		if value = item; value.IsError() {
-			break
-		}
-	}
-	return value
-}
-
-func items(list *exec.Value) (values exec.ValuesList) {
-	list.Iterate(func(_, _ int, item, _ *exec.Value) bool {
-		values = append(values, exec.ToValue(item.Interface()))
-		return true
-	}, func() {})
-	return values
 }

@@ -90,6 +90,7 @@ var closers = map[tokens.Type]tokens.Type{
 
 // until reads the terms before closer, and closer itself.
 func (p *preparer) until(closer tokens.Type, depth int) (terms []term, end term) {
+	comparing := false
 	for !p.stream.End() && depth <= maxNesting && !p.invalid {
 		next := term{p.stream.Next()}
 		previous := token(tokens.Initial, "")
@@ -106,11 +107,17 @@ func (p *preparer) until(closer tokens.Type, depth int) (terms []term, end term)
 			terms = append(terms, filter(numberFilter))
 		case tokens.Power: // gonja's result is always a float
 			p.invalid = true
+		case tokens.Equals, tokens.Ne, tokens.LowerThan, tokens.LowerThanOrEqual, tokens.GreaterThan, tokens.GreaterThanOrEqual:
+			p.invalid = p.invalid || comparing // gonja reads a < b < c as (a < b) < c
+			comparing = true
+		case tokens.And, tokens.Or, tokens.Comma, tokens.Colon:
+			comparing = false
 		case tokens.String:
 			if p.printing { // Ansible takes backslashes literally there
 				next[0].Val = strings.ReplaceAll(next[0].Val, `\`, `\\`)
 			}
 		case tokens.Name:
+			comparing = comparing && !next.named("if") && !next.named("else")
 			if n := len(terms) - 4; n > 0 && terms[n-1].is(tokens.Pipe) && terms[n].named("ansible") && previous.is(tokens.Dot) {
 				terms = terms[:n] // ansible.builtin.bool is bool
 			} else if !previous.is(tokens.Dot) && !previous.is(tokens.Pipe) {
