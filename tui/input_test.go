@@ -130,6 +130,14 @@ func TestAQuestionThatCannotBeReadCannotBeAnswered(t *testing.T) {
 	s.wantSent("stop")
 }
 
+func TestATerminalThatIsTooSmallSaysWhatCtrlCDoes(t *testing.T) {
+	for moment, want := range map[string]string{"step": "Ctrl-C stops it", "attached": "Ctrl-C detaches"} {
+		s := newSession(t, 120, 10)
+		moments[moment](s)
+		s.wantShown(want)
+	}
+}
+
 func TestASecretIsNeitherShownNorKept(t *testing.T) {
 	s := newSession(t, 80, 24)
 	s.askingSecret()

@@ -162,10 +162,3 @@ func (m *model) waitLines(s *step, indent, width int) []string {
 		field(indent, "Time", clock, width),
 	)
 }
-
-func last(notes []string) string {
-	if len(notes) == 0 {
-		return ""
-	}
-	return notes[len(notes)-1]
-}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/x/ansi"
+
+	"nodelift/internal/words"
 )
 
 const (
@@ -52,22 +54,13 @@ func spread(left, right string, width int) string {
 	return fit(left, width-widthOf(right)-1) + " " + right
 }
 
-// wrap breaks text into lines at spaces. Hyphens are hidden from the library, which would split
-// flags and host names at them.
-func wrap(text string, width int) []string {
-	const unbreakable = "\u2011"
-	text = strings.ReplaceAll(strings.TrimRight(text, "\n"), "\t", "    ")
-	text = ansi.Wrap(strings.ReplaceAll(text, "-", unbreakable), max(min(width, maxProse), 2), "")
-	return strings.Split(strings.ReplaceAll(text, unbreakable, "-"), "\n")
-}
-
 // hang wraps text beside a label, and gives nothing for empty text.
 func hang(label, text string, style lipgloss.Style, width int) []string {
 	if text == "" {
 		return nil
 	}
 	indent := spaces(widthOf(label))
-	lines := wrap(text, width-len(indent))
+	lines := words.Wrap(text, clamp(width-len(indent), 2, maxProse))
 	for i, line := range lines {
 		lines[i] = label + style.Render(line)
 		label = indent
@@ -127,6 +120,13 @@ func duration(d time.Duration) string {
 }
 
 func clamp(n, low, high int) int { return max(low, min(n, high)) }
+
+func last(texts []string) string {
+	if len(texts) == 0 {
+		return ""
+	}
+	return texts[len(texts)-1]
+}
 
 // block makes lines exactly height long.
 func block(lines []string, height int) []string {

@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"nodelift/internal/event"
+	"nodelift/internal/words"
 )
 
 func TestWrapKeepsEveryCharacterWithinTheWidth(t *testing.T) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	for _, text := range []string{crashLoop, barePod.Remedy, swapOn.Evidence, strings.Repeat("東京 ノードé", 20), strings.Repeat("x", 300), "a\n" + spaces(90) + "b"} {
 		for width := 10; width < 130; width++ {
-			lines := wrap(text, width)
+			lines := words.Wrap(text, width)
 			if squeeze(strings.Join(lines, "")) != squeeze(text) || slices.ContainsFunc(lines, func(line string) bool { return widthOf(line) > width }) {
 				t.Fatalf("at width %d: %q", width, lines)
 			}
@@ -23,7 +24,7 @@ func TestWrapKeepsEveryCharacterWithinTheWidth(t *testing.T) {
 func TestWrapKeepsAFlagWhole(t *testing.T) {
 	const flag = "--delete-unmanaged-pods=shop/debug"
 	for width := len(flag); width < 100; width++ {
-		if lines := wrap(barePod.Remedy, width); !strings.HasSuffix(last(lines), flag) {
+		if lines := words.Wrap(barePod.Remedy, width); !strings.HasSuffix(last(lines), flag) {
 			t.Errorf("at width %d: %q", width, lines)
 		}
 	}

@@ -21,8 +21,12 @@ func (m *model) tooSmall() bool { return m.width < minWidth || m.height < minHei
 func (m *model) View() string {
 	var lines []string
 	if m.tooSmall() {
-		lines = paragraph(fmt.Sprintf("nodelift needs %dx%d; this terminal is %dx%d. The run is not affected. Ctrl-C stops it.",
-			minWidth, minHeight, m.width, m.height), m.width)
+		interrupt := "stops it"
+		if m.commands == nil {
+			interrupt = "detaches"
+		}
+		lines = paragraph(fmt.Sprintf("nodelift needs %dx%d; this terminal is %dx%d. The run is not affected. Ctrl-C %s.",
+			minWidth, minHeight, m.width, m.height, interrupt), m.width)
 	} else {
 		bottom := m.bottom()
 		lines = slices.Concat(m.header(), m.body(m.bodyHeight(bottom)), bottom)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"nodelift/internal/preflight"
+	"nodelift/internal/words"
 )
 
 const explainWidth = 79
@@ -62,10 +62,8 @@ func explainCheck(w io.Writer, check preflight.Check) {
 }
 
 func writeHanging(w io.Writer, indent int, label, text string) {
-	// The wrapper would break a flag at its hyphens, so they are hidden from it.
-	const hyphen = "\u2011"
-	for line := range strings.SplitSeq(ansi.Wordwrap(strings.ReplaceAll(text, "-", hyphen), explainWidth-indent, ""), "\n") {
-		fmt.Fprintf(w, "%-*s%s\n", indent, label, strings.ReplaceAll(line, hyphen, "-"))
+	for _, line := range words.Wrap(text, explainWidth-indent) {
+		fmt.Fprintf(w, "%-*s%s\n", indent, label, line)
 		label = ""
 	}
 }

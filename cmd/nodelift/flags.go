@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,7 +16,7 @@ import (
 type flags struct {
 	sources, extraVars, vaultPasswordFiles []string
 	limit                                  string
-	output                                 outputFormat
+	output                                 string
 
 	connection                            inventory.ConnectionFlags
 	forks                                 int
@@ -45,7 +42,9 @@ type flags struct {
 	selected  []*inventory.Host
 }
 
-func (f *flags) showsUI() bool { return !f.headless && !f.output.json && terminal.Interactive() }
+func (f *flags) showsUI() bool {
+	return !f.headless && f.output != jsonOutput && terminal.Interactive()
+}
 
 func (f *flags) addTarget(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.to, "to", "", "target `version`, such as 3.10, 1.33 or 1.33.4")
@@ -61,11 +60,12 @@ func (f *flags) addInventory(cmd *cobra.Command) {
 }
 
 func (f *flags) addOutput(cmd *cobra.Command) {
-	formats := []string{"text", "json"}
+	f.output = textOutput
+	formats := []string{textOutput, jsonOutput}
 	if cmd.Name() == "check" {
-		formats = append(formats, "junit")
+		formats = append(formats, junitOutput)
 	}
-	cmd.Flags().VarP(outputFlag{&f.output, formats}, "output", "o", "output format")
+	cmd.Flags().VarP(oneOf{&f.output, formats}, "output", "o", "output format")
 }
 
 func (f *flags) addCluster(cmd *cobra.Command) {
@@ -110,52 +110,3 @@ func (f *flags) addRun(cmd *cobra.Command) {
 func (f *flags) addStateDir(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.stateDir, "state-dir", "", "`directory` for journals (default $XDG_STATE_HOME/nodelift)")
 }
-
-// span is a duration above zero.
-type span time.Duration
-
-func (s *span) Set(text string) error {
-	d, err := time.ParseDuration(text)
-	if err != nil || d <= 0 {
-		return fmt.Errorf("%q is not a duration such as 200ms, 30s or 10m", text)
-	}
-	*s = span(d)
-	return nil
-}
-
-func (s *span) String() string {
-	if *s == 0 {
-		return ""
-	}
-	return time.Duration(*s).String()
-}
-
-func (*span) Type() string { return "duration" }
-
-type outputFormat struct{ json, junit bool }
-
-// outputFlag sets the format to one of those that a command has.
-type outputFlag struct {
-	*outputFormat
-	formats []string
-}
-
-func (o outputFlag) Set(text string) error {
-	if !slices.Contains(o.formats, text) {
-		return fmt.Errorf("%q is neither %s", text, strings.Join(o.formats, " nor "))
-	}
-	*o.outputFormat = outputFormat{json: text == "json", junit: text == "junit"}
-	return nil
-}
-
-func (o outputFlag) String() string {
-	switch {
-	case o.json:
-		return "json"
-	case o.junit:
-		return "junit"
-	}
-	return "text"
-}
-
-func (o outputFlag) Type() string { return strings.Join(o.formats, "|") }

@@ -39,9 +39,9 @@ func newInventoryCommand(f *flags) *cobra.Command {
 				for _, h := range selected {
 					fmt.Fprintln(out, event.Printable(h.Name))
 				}
-			case f.output.json && f.limit == "":
+			case f.output == jsonOutput && f.limit == "":
 				err = inv.WriteJSON(out, nil, showSecrets)
-			case f.output.json:
+			case f.output == jsonOutput:
 				err = inv.WriteJSON(out, selected, showSecrets)
 			default:
 				err = writeHostTable(out, selected, event.NewScrubber(inv.Secrets()))

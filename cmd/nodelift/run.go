@@ -40,9 +40,9 @@ func (f *flags) run(cmd *cobra.Command, mode session.Mode, operation string) err
 
 func (f *flags) renderer(mode session.Mode) plain.Renderer {
 	switch {
-	case f.output.junit:
+	case f.output == junitOutput:
 		return plain.JUnit(os.Stderr)
-	case !f.output.json:
+	case f.output == textOutput:
 		return plain.Lines(mode == session.Apply)
 	case mode == session.Apply:
 		return plain.JSONLines(os.Stderr)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"nodelift/internal/alike"
 	"nodelift/internal/event"
 	"nodelift/internal/finding"
 	"nodelift/internal/preflight"
@@ -43,7 +44,7 @@ func JUnit(notes io.Writer) Renderer {
 	return func(w io.Writer, e event.Event) {
 		switch e.Type {
 		case event.PreflightDone:
-			for _, findings := range byHostAndCheck(e.Findings) {
+			for _, findings := range alike.Groups(e.Findings, func(f finding.Finding) [2]string { return [2]string{f.Host, f.Check} }) {
 				suite.add(findings)
 			}
 		case event.RunFinished:
@@ -56,17 +57,6 @@ func JUnit(notes io.Writer) Renderer {
 			noteFailure(notes, e)
 		}
 	}
-}
-
-// byHostAndCheck relies on preflight's order, in which one check's findings on a host stand together.
-func byHostAndCheck(findings []finding.Finding) (groups [][]finding.Finding) {
-	for i, f := range findings {
-		if i == 0 || f.Host != findings[i-1].Host || f.Check != findings[i-1].Check {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], f)
-	}
-	return groups
 }
 
 func (s *junitSuite) add(findings []finding.Finding) {

@@ -72,7 +72,9 @@ func (s *Status) apply(e event.Event, hosts map[string]*HostStatus) {
 	case event.Planned:
 		s.Later = e.Plan.Later
 		for _, h := range hosts {
-			h.jobsLeft = 0
+			if h.jobsLeft = 0; h.State == event.HostNotStarted { // the earlier plan is void
+				h.State = event.HostUnchanged
+			}
 		}
 		for _, phase := range e.Plan.Phases {
 			for _, job := range phase.Jobs {

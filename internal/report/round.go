@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"nodelift/internal/alike"
 	"nodelift/internal/event"
 	"nodelift/internal/finding"
 )
@@ -140,9 +141,17 @@ func (r *Round) latest(host, id string) *Step {
 }
 
 // Failures returns every attempt that failed, also those that a retry made good.
-func (r *Round) Failures() (steps []*Step) {
+func (r *Round) Failures() []*Step {
+	return r.steps(func(s *Step) bool { return s.Result == failed })
+}
+
+func (r *Round) steps(wanted func(*Step) bool) (steps []*Step) {
 	for _, log := range r.Logs {
-		steps = append(steps, slices.DeleteFunc(slices.Clone(log.Steps), func(s *Step) bool { return s.Result != failed })...)
+		for _, step := range log.Steps {
+			if wanted(step) {
+				steps = append(steps, step)
+			}
+		}
 	}
 	return steps
 }
@@ -151,19 +160,7 @@ func (r *Round) Failures() (steps []*Step) {
 type Change []*Step
 
 // Changes returns the steps that have a diff or kept a backup, once for the hosts that share them.
-func (r *Round) Changes() (changes []Change) {
-	place := map[[4]string]int{}
-	for _, log := range r.Logs {
-		for _, step := range log.Steps {
-			if step.Result == skipped || step.Diff == "" && len(step.Backups) == 0 {
-				continue
-			}
-			kind := [4]string{step.ID, step.What, step.Diff, step.Result}
-			if _, seen := place[kind]; !seen {
-				place[kind], changes = len(changes), append(changes, nil)
-			}
-			changes[place[kind]] = append(changes[place[kind]], step)
-		}
-	}
-	return changes
+func (r *Round) Changes() []Change {
+	changing := r.steps(func(s *Step) bool { return s.Result != skipped && (s.Diff != "" || len(s.Backups) > 0) })
+	return alike.Groups(Change(changing), func(s *Step) [4]string { return [4]string{s.ID, s.What, s.Diff, s.Result} })
 }

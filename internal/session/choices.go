@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodelift/internal/alike"
 	"nodelift/internal/drain"
 	"nodelift/internal/event"
 	"nodelift/internal/preflight"
@@ -145,14 +146,6 @@ func (s *Session) askAboutLosses(losses []drain.Loss) error {
 }
 
 // bySubject gathers the losses that one consent covers.
-func bySubject(losses []drain.Loss) (subjects [][]drain.Loss) {
-	place := map[drain.Loss]int{}
-	for _, loss := range losses {
-		key := drain.Loss{Flag: loss.Flag, Subject: loss.Subject}
-		if _, seen := place[key]; !seen {
-			place[key], subjects = len(subjects), append(subjects, nil)
-		}
-		subjects[place[key]] = append(subjects[place[key]], loss)
-	}
-	return subjects
+func bySubject(losses []drain.Loss) [][]drain.Loss {
+	return alike.Groups(losses, func(l drain.Loss) drain.Loss { return drain.Loss{Flag: l.Flag, Subject: l.Subject} })
 }

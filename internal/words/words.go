@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 )
 
@@ -47,4 +48,13 @@ func Diff(path, before, after string) string {
 // Indent puts the prefix before every line.
 func Indent(prefix, text string) string {
 	return prefix + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+prefix)
+}
+
+// Wrap breaks text into lines at spaces. Hyphens are hidden from the library, which would split
+// flags and host names at them.
+func Wrap(text string, width int) []string {
+	const unbreakable = "\u2011"
+	text = strings.ReplaceAll(strings.TrimRight(text, "\n"), "\t", "    ")
+	text = ansi.Wrap(strings.ReplaceAll(text, "-", unbreakable), width, "")
+	return strings.Split(strings.ReplaceAll(text, unbreakable, "-"), "\n")
 }

@@ -26,7 +26,7 @@ func newStatusCommand(f *flags) *cobra.Command {
 		Short:   "Show where the latest run stands, or stood when it ended",
 		Example: "  nodelift status\n  nodelift status 20270102-141500-k3xw -o json",
 	}, func(_ context.Context, _ *journal.Reader, log *event.Log) error {
-		if status := plain.StatusOf(log.Since(0), time.Now()); f.output.json {
+		if status := plain.StatusOf(log.Since(0), time.Now()); f.output == jsonOutput {
 			status.WriteJSON(os.Stdout)
 		} else {
 			status.WriteText(os.Stdout)
