@@ -115,7 +115,7 @@ var diffStyles = [...]*lipgloss.Style{words.DiffContext: &plain, words.DiffHeadi
 
 func diffLines(diff string, indent, width int) (lines []string) {
 	for line := range strings.Lines(diff) {
-		lines = append(lines, verbatim(line, *diffStyles[words.KindOfDiffLine(line)], indent, width)...)
+		lines = append(lines, verbatim(line, "", *diffStyles[words.KindOfDiffLine(line)], indent, width)...)
 	}
 	return lines
 }

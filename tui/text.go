@@ -75,14 +75,19 @@ func field(indent int, name, text string, width int) []string {
 	return hang(spaces(indent)+faint.Render(fit(name, fieldNameWidth)), text, plain, width)
 }
 
-// verbatim keeps every character of a line, breaking it wherever it reaches the edge.
-func verbatim(line string, style lipgloss.Style, indent, width int) (lines []string) {
+// verbatim keeps every character of each line, after a prompt, breaking it wherever it reaches the edge.
+func verbatim(text, prompt string, style lipgloss.Style, indent, width int) (lines []string) {
 	bar := spaces(indent) + faint.Render("│ ")
-	lead := bar
-	line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
-	for part := range strings.SplitSeq(ansi.Hardwrap(line, width-widthOf(bar)-1, true), "\n") {
-		lines = append(lines, lead+style.Render(part))
-		lead = bar + faint.Render("↳") // so that the rest of a line cannot pass for a line of its own
+	continued := bar + faint.Render("↳") // so that the rest of a line cannot pass for a line of its own
+	room := width - widthOf(continued)
+	for line := range strings.Lines(strings.ReplaceAll(text, "\t", "    ")) {
+		if line = prompt + strings.TrimSuffix(line, "\n"); len(line) > room {
+			line = ansi.Hardwrap(line, room, true)
+		}
+		lead := bar
+		for part := range strings.SplitSeq(line, "\n") {
+			lines, lead = append(lines, lead+style.Render(part)), continued
+		}
 	}
 	return lines
 }

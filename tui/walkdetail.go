@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/charmbracelet/lipgloss"
 
 	"nodelift/internal/event"
 	"nodelift/internal/words"
@@ -101,9 +98,9 @@ func (m *model) commandLines(s *step, width, height int) (lines []string) {
 	for _, command := range s.commands {
 		shown := func(text, prompt string, most int) []string {
 			if m.overlay != noOverlay {
-				return quoted(text, prompt, plain, width)
+				return verbatim(text, prompt, plain, 2, width)
 			}
-			rows := quoted(lastLines(text, most), prompt, plain, width)
+			rows := verbatim(lastLines(text, most), prompt, plain, 2, width)
 			return rows[max(0, len(rows)-most):]
 		}
 		switch {
@@ -112,16 +109,9 @@ func (m *model) commandLines(s *step, width, height int) (lines []string) {
 		case !m.cramped():
 			lines = slices.Concat(lines, shown(command.Script, "$ ", brief), shown(command.Output, gap, brief))
 			if command.ExitCode != 0 {
-				lines = append(lines, quoted(fmt.Sprint("exit status ", command.ExitCode), gap, alarm, width)...)
+				lines = append(lines, verbatim(fmt.Sprint("exit status ", command.ExitCode), gap, alarm, 2, width)...)
 			}
 		}
-	}
-	return lines
-}
-
-func quoted(text, prompt string, style lipgloss.Style, width int) (lines []string) {
-	for line := range strings.Lines(text) {
-		lines = append(lines, verbatim(prompt+line, style, 2, width)...)
 	}
 	return lines
 }

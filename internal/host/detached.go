@@ -22,9 +22,6 @@ const (
 	// A command's output is read this often, in seconds: more so where it has a reader of its own.
 	idlePoll, livePoll = 3, 1
 
-	// recordedLines is how much of a command's output goes into the journal. All of it stays on the host.
-	recordedLines = 2000
-
 	// BusyProbe succeeds while a detached command is running.
 	BusyProbe = "[ -e " + commandsDir + lockFile + " ] && ! flock -n " + commandsDir + lockFile + " true"
 )
@@ -133,7 +130,7 @@ func (d *detached) follow(ctx context.Context, report wait.Reporter) (missing st
 	log := d.base + ".log"
 	// Probes run in the order of their names, and this order tells a dead command from one that has just ended.
 	probes := Probes{"1-started": "[ -e " + Quote(log) + " ]", "2-idle": awaitLock(d.dir, d.poll), "3-exit": Cat(d.base + ".exit")}
-	probes["4-output"] = fmt.Sprintf("[ -e %s ] && tail -n %d %s", Quote(d.base+".exit"), recordedLines, Quote(log))
+	probes["4-output"] = fmt.Sprintf("[ -e %s ] && %s", Quote(d.base+".exit"), endProbe(log))
 	probes["5-news"] = fmt.Sprintf("[ ! -e %s ] && %s", Quote(d.base+".exit"), d.output.probe(log))
 	maps.Copy(probes, d.Reader.Probes(Quote(log)))
 	answers, err := d.Ask(ctx, probes)
@@ -142,7 +139,7 @@ func (d *detached) follow(ctx context.Context, report wait.Reporter) (missing st
 	}
 	if answers["3-exit"].OK {
 		code, err := strconv.Atoi(answers.Line("3-exit"))
-		report.Ran(event.Command{Script: d.Script, Output: answers["4-output"].Text, ExitCode: code})
+		report.Ran(event.Command{Script: d.Script, Output: takeEnd(answers["4-output"].Text), ExitCode: code})
 		if err != nil || code != 0 {
 			return "", fmt.Errorf("%w\n%s\nThe whole output is in %s", &ExitError{Code: code}, d.Reader.Failure(answers), log)
 		}

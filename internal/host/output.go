@@ -6,8 +6,32 @@ import (
 	"strings"
 )
 
-// mostPerPoll bounds, in bytes, what a running command adds to the run's record each time that it is asked after.
-const mostPerPoll = 8 << 10
+// These bound what a command's output adds to the run's record. All of it stays on the host.
+const (
+	// mostPerPoll is in bytes, for each time that a running command is asked after.
+	mostPerPoll                  = 8 << 10
+	recordedLines, recordedBytes = 2000, 512 << 10
+)
+
+// endProbe reads the end of a finished command's log.
+func endProbe(log string) string {
+	return fmt.Sprintf("tail -n %d %s | tail -c %d", recordedLines, Quote(log), recordedBytes)
+}
+
+func takeEnd(answer string) string {
+	if len(answer) < recordedBytes {
+		return answer
+	}
+	return afterCut(answer)
+}
+
+// afterCut puts a mark in place of a first line that may lack its start.
+func afterCut(text string) string {
+	if end := strings.IndexAny(text, lineEnds); end >= 0 {
+		return "[…]" + text[end:]
+	}
+	return "[…]"
+}
 
 // outputCursor reads each line of a growing log once, and passes over what it cannot keep up with.
 // It gives whole lines only: half of a secret would not be recognised, and so not masked.
@@ -37,7 +61,7 @@ func (c *outputCursor) take(answer string) (lines string) {
 	text = wholeLines(text)
 	c.read = from + len(text)
 	if c.midLine && text != "" {
-		c.midLine, text = false, "[…]"+text[strings.IndexAny(text, lineEnds):]
+		c.midLine, text = false, afterCut(text)
 	}
 	return lineEndsToNewlines.Replace(text)
 }

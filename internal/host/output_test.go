@@ -4,6 +4,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
+
+	"nodelift/internal/event"
 )
 
 func TestAGrowingLogIsReadOnceAndInWholeLines(t *testing.T) {
@@ -28,5 +31,21 @@ func TestAGrowingLogIsReadOnceAndInWholeLines(t *testing.T) {
 		if got := cursor.take(answers["news"].Text); got != c.want {
 			t.Errorf("read %d gives %.80q, want %.80q", i, got, c.want)
 		}
+	}
+}
+
+type recorder struct {
+	silent
+	commands []event.Command
+}
+
+func (r *recorder) Ran(command event.Command) { r.commands = append(r.commands, command) }
+
+func TestTheRecordOfACommandWithHugeLinesIsBounded(t *testing.T) {
+	h, dir := local(t)
+	var r recorder
+	must(t, h.Detach(t.Context(), &r, Command{Name: "wide", StateDir: dir, Timeout: time.Minute, Script: `head -c 1000000 /dev/zero | tr '\0' x; printf '\nlast\n'`}))
+	if ended := r.commands[len(r.commands)-1]; ended.Running || ended.Output != "[…]\nlast\n" {
+		t.Errorf("%.80q", ended.Output)
 	}
 }
