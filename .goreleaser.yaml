@@ -5,7 +5,7 @@ project_name: nodelift
 before:
   hooks:
     - rm -rf build
-    - go build -trimpath -o build/nodelift ./cmd/nodelift
+    - go build -trimpath -buildvcs=true -o build/nodelift ./cmd/nodelift
     - sh -c 'build/nodelift man >build/nodelift.1 && gzip -9n build/nodelift.1'
     - sh -c '.ci/licenses >build/THIRD_PARTY_LICENSES'
     - mkdir build/completions
@@ -18,7 +18,7 @@ builds:
   - main: ./cmd/nodelift
     goos: [linux, darwin]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w] # the version comes from the git tag, through Go's build information
     mod_timestamp: "{{ .CommitTimestamp }}"
 
