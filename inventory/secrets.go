@@ -138,6 +138,8 @@ func describesSecret(key string) bool {
 
 var (
 	commandSecret = regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@|sshpass +-p *(?:'([^']*)'|"([^"]*)"|(\S+))`)
+	// A long user with no password of its own is a token.
+	urlToken      = regexp.MustCompile(`https?://([^/\s:@]{16,})(?::(?:x-oauth-basic)?)?@`)
 	assignment    = regexp.MustCompile(`([\w-]+)['"]?\s*[:=]\s*`)
 	assignedValue = regexp.MustCompile(`^(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,&'"{}\[\]]+))`)
 )
@@ -158,7 +160,7 @@ func embeddedSecrets(text string) (secrets []string) {
 	if !mayEmbedSecret(text) {
 		return nil
 	}
-	for _, m := range commandSecret.FindAllStringSubmatch(text, -1) {
+	for _, m := range append(commandSecret.FindAllStringSubmatch(text, -1), urlToken.FindAllStringSubmatch(text, -1)...) {
 		secrets = append(secrets, cmp.Or(m[1:]...))
 	}
 	for _, at := range assignment.FindAllStringSubmatchIndex(text, -1) {

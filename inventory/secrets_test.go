@@ -20,6 +20,7 @@ providers=[{'name': 'shown-name', 'bindPassword': 'hidden-literal'}]
 json=[{"login": true, "clientSecret": "hidden-json", "url": "shown-url"}]
 openshift_master_htpasswd_users={'shown_user': 'hidden-hash'}
 http_proxy=http://shown-user:hidden-url@proxy:3128
+charts=https://hidden-token-as-user@git/charts https://hidden-token-for-oauth:x-oauth-basic@git/ https://shown-name@git/
 aws_secret_key={{ lookup('env', 'SAMPLE_KEY') }}
 ansible_ssh_common_args=-o ProxyCommand="sshpass -p hidden-proxy ssh shown-gate"
 kube_token_dir=shown-dir
@@ -27,7 +28,7 @@ ansible_ssh_private_key_file=shown-key
 use_token=true`}.load(t, inventory.Options{ExtraVars: []string{"kubeadm_token=hidden-extra"}})
 
 	masked, secrets := fmt.Sprint(listing(t, inv, nil, false)), inv.Secrets()
-	for word := range strings.FieldsSeq("ssh overridden indirect literal json hash url environment proxy extra") {
+	for word := range strings.FieldsSeq("ssh overridden indirect literal json hash url token-as-user token-for-oauth environment proxy extra") {
 		if !slices.Contains(secrets, "hidden-"+word) {
 			t.Errorf("hidden-%s is missing from %q", word, secrets)
 		}
@@ -35,7 +36,7 @@ use_token=true`}.load(t, inventory.Options{ExtraVars: []string{"kubeadm_token=hi
 	if strings.Contains(masked, "hidden") || strings.Contains(masked, "90210") || !slices.Contains(secrets, "90210") {
 		t.Errorf("a secret shows in %s", masked)
 	}
-	equal(t, 6, strings.Count(masked, "shown-"))
+	equal(t, 7, strings.Count(masked, "shown-"))
 	if all := strings.Join(secrets, "\n"); strings.Contains(all, "shown-") || strings.Contains(all, "true") {
 		t.Errorf("too much is secret: %q", secrets)
 	}
