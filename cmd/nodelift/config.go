@@ -40,7 +40,6 @@ func (f *flags) readInventory(cmd *cobra.Command, _ []string) (err error) {
 	if f.inventory, f.selected, err = f.loadInventory(cmd.Context()); err != nil {
 		return err
 	}
-	spareMemory(len(f.selected))
 	return applyInventorySettings(cmd.Flags(), f.selected)
 }
 

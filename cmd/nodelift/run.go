@@ -16,6 +16,7 @@ func (f *flags) run(cmd *cobra.Command, mode session.Mode, operation string) err
 	if err != nil {
 		return err
 	}
+	spareMemory(len(config.Selected), mode)
 	s := session.New(cmd.Context(), config)
 	signals := handleSignals(s.Desk)
 	var result event.Result

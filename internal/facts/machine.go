@@ -13,6 +13,7 @@ import (
 	"nodelift/internal/packages"
 	"nodelift/internal/swap"
 	"nodelift/internal/version"
+	"nodelift/internal/yamlmap"
 )
 
 // Machine is what a host says about itself. One that runs no kubelet is asked only who it is.
@@ -72,6 +73,8 @@ type Kubelet struct {
 	// KeepsSwap is true when the configuration explicitly accepts swap.
 	KeepsSwap bool
 	Eviction  eviction.Settings
+	// Config is the file that it would load, parsed, where the platform needs that. It is shared, and never changed.
+	Config yamlmap.Map
 }
 
 var diskPaths = []string{"/var", "/usr"}

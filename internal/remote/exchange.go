@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -17,6 +18,8 @@ var (
 )
 
 const stdout, stderr = 0, 1
+
+var readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
 
 // exchange is the conversation with one started wrapper.
 type exchange struct {
@@ -50,9 +53,10 @@ func (x *exchange) read(ctx context.Context, stream int, r io.Reader) {
 			return false
 		}
 	}
-	buffer := make([]byte, 16<<10)
+	buffer := readBuffers.Get().(*[16 << 10]byte)
+	defer readBuffers.Put(buffer)
 	for {
-		n, err := r.Read(buffer)
+		n, err := r.Read(buffer[:])
 		if n > 0 && !deliver(bytes.Clone(buffer[:n])) {
 			return
 		}

@@ -14,7 +14,7 @@ import (
 // Map is a YAML mapping. Keys that nodelift does not know pass through it unchanged.
 type Map map[string]any
 
-// parsed holds the latest documents by their text. The checks ask for each host's many times over.
+// parsed holds the latest documents by their text. Many hosts have the same one.
 var parsed = lru.New(256)
 
 // Parse reads a document that must be of the given kind. The result is the caller's to change.

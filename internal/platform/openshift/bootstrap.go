@@ -85,8 +85,8 @@ func bootstrapSysconfig(old string, n *actions.Node, group nodeGroup) string {
 func (p *Platform) bootstrap(n *actions.Node, group nodeGroup) plan.Step {
 	answers := n.Facts.Machine.Answers
 	source, current := currentConfig(n.Facts.Machine)
-	converted, _ := bootstrapConfig(current)     // preflight has reported a file that does not parse
-	settings := currentSettings(n.Facts.Machine) // so that the diff shows settings, not layout
+	converted, _ := bootstrapConfig(current)   // preflight has reported a file that does not parse
+	settings := n.Facts.Machine.Kubelet.Config // so that the diff shows settings, not layout
 	unit := p.unitFile("", "", "ExecStart="+launcherPath)
 	edits := []host.Edit{
 		{Path: p.sysconfig(), Change: func(old string) (string, error) { return bootstrapSysconfig(old, n, group), nil }},

@@ -30,7 +30,7 @@ func certificateFiles(h *facts.Host) (files []facts.CertificateFile) {
 			files = append(files, facts.CertificateFile{Path: file, Optional: true})
 		}
 	}
-	settings := currentSettings(h.Machine)
+	settings := h.Machine.Kubelet.Config
 	named(settings, nodeDir, nodeCertificates)
 	if dir := argument(settings, "cert-dir"); dir != "" {
 		optional(dir+"/kubelet-client-current.pem", dir+"/kubelet-server-current.pem")

@@ -24,7 +24,8 @@ const (
 
 func (p *Platform) NodeConfig(in *preflight.Input, h *facts.Host) []finding.Finding {
 	path, content := currentConfig(h.Machine)
-	if _, err := yamlmap.Parse(content, configKind); err != nil {
+	if h.Machine.Kubelet.Config == nil {
+		_, err := yamlmap.Parse(content, configKind)
 		return preflight.One(preflight.BlockerIf(in.HasWork(h), "the node could not start again from %s: %v", path, err))
 	}
 	if in.Operation != preflight.Upgrade || !in.HasWork(h) || !bootstraps(in.Target) {

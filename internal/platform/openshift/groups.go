@@ -119,7 +119,7 @@ func judgeGroup(in *preflight.Input, h *facts.Host) finding.Finding {
 	if bootstrapped(h.Machine) {
 		return preflight.OK("%s comes from the node group %s", configKey, group.name)
 	}
-	if dropped := droppedSettings(currentSettings(h.Machine), settings); len(dropped) > 0 {
+	if dropped := droppedSettings(h.Machine.Kubelet.Config, settings); len(dropped) > 0 {
 		return preflight.Blocker("the upgrade would drop settings of this host that its node group %s lacks", group.name).
 			WithEvidence(describeEdits(dropped)).
 			WithRemedy("Add those to the group's edits in openshift_node_groups, and once the masters are at 3.10 run openshift_node_group.yml. To let them go, pass --ignore-check node-config.")

@@ -42,7 +42,7 @@ func withNodeDNS(old string) (string, error) {
 // configureHostNode makes the file edits of the hops up to 3.9, where Open vSwitch runs on the host.
 func (p *Platform) configureHostNode(n *actions.Node) plan.Step {
 	answers := n.Facts.Machine.Answers
-	domain := currentSettings(n.Facts.Machine).Text("dnsDomain")
+	domain := n.Facts.Machine.Kubelet.Config.Text("dnsDomain")
 	if !dnsName.MatchString(domain) {
 		domain = "cluster.local"
 	}

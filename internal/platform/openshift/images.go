@@ -23,7 +23,7 @@ func (p *Platform) Images(in *preflight.Input, h *facts.Host) (images []string) 
 	if h.Roles.ControlPlane && !needsPlaybook(in) {
 		return nil
 	}
-	settings := currentSettings(h.Machine)
+	settings := h.Machine.Kubelet.Config
 	if configMap != nil && bootstraps(in.Target) {
 		settings, _ = yamlmap.Parse(configMap.Data[configKey], configKind)
 	}

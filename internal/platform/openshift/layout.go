@@ -69,21 +69,16 @@ func currentConfig(m *facts.Machine) (path, content string) {
 	return configPath, m.Answers["config"].Text
 }
 
-// currentSettings is empty when that file does not parse, which the node-config check reports.
-func currentSettings(m *facts.Machine) yamlmap.Map {
-	_, content := currentConfig(m)
-	settings, _ := yamlmap.Parse(content, configKind)
-	return settings
-}
-
 func (p *Platform) readKubelet(m *facts.Machine) facts.Kubelet {
-	settings := currentSettings(m)
+	_, content := currentConfig(m)
+	settings, _ := yamlmap.Parse(content, configKind) // the node-config check reports a file that does not parse
 	kubelet := facts.Kubelet{
 		// A host without the RPM runs the image that its environment file names.
 		Installed: version.Of(cmp.Or(m.Installed[p.unit()], host.Properties(m.Answers["sysconfig"].Text)["IMAGE_VERSION"])),
 		NodeName:  settings.Text("nodeName"),
 		KeepsSwap: argument(settings, "fail-swap-on") == "false",
 		Eviction:  eviction.FromArguments(settings),
+		Config:    settings,
 	}
 	if m.Answers["bootstrap-token"].OK {
 		kubelet.BootstrapUser = "system:serviceaccount:openshift-infra:node-bootstrapper"

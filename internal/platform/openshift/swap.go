@@ -18,7 +18,7 @@ func (p *Platform) SwapMustGo(in *preflight.Input, h *facts.Host) (bool, string)
 	switch {
 	case h.Machine.Kubelet.KeepsSwap:
 		return false, `The node is set to accept swap (fail-swap-on: "false").`
-	case argument(currentSettings(h.Machine), "fail-swap-on") == "true":
+	case argument(h.Machine.Kubelet.Config, "fail-swap-on") == "true":
 		return true, `The node is set to refuse swap (fail-swap-on: "true"), and exits at its next start with swap on.`
 	case h.Machine.Kubelet.Installed.Minor() == v38:
 		return true, "The host has 3.8 installed, whose kubelet exits at its start with swap on." + overridden

@@ -10,10 +10,14 @@ var onlyWildcards = strings.NewReplacer(`\`, `\\`, `[`, `\[`, "/", "\x00")
 
 // Match applies OpenSSH's pattern lists: one pattern must match, and no negated one.
 func Match(name string, patterns []string) bool {
-	name, matched := strings.ReplaceAll(name, "/", "\x00"), false
+	matched := false
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
-		if found, _ := path.Match(onlyWildcards.Replace(pattern), name); found { // what could be malformed is escaped
+		found := pattern == name
+		if strings.ContainsAny(pattern, "*?") { // few lines of a known_hosts have one, and each host is tried against all
+			found, _ = path.Match(onlyWildcards.Replace(pattern), strings.ReplaceAll(name, "/", "\x00")) // what could be malformed is escaped
+		}
+		if found {
 			if negated {
 				return false
 			}
