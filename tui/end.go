@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"nodelift/internal/event"
 	"nodelift/internal/finding"
@@ -24,7 +25,7 @@ func (m *model) endPage(width int) []string {
 		title = "Blocked by preflight"
 	case event.Busy:
 		title = "Another run holds this cluster"
-	case event.NeedsConsent:
+	case event.NeedsConsent, event.BadInput:
 		mark, title = markWarning, "Not started"
 	}
 	title += " after " + duration(m.now.Sub(m.started)) + "."
@@ -133,7 +134,7 @@ func (m *model) recapTable(width int) []string {
 			ready = readiness(h.node)
 		}
 		if recap.Took > 0 {
-			took = duration(recap.Took)
+			took = duration(recap.Took.Round(time.Second))
 		}
 		state := strings.ReplaceAll(string(recap.State), "-", " ")
 		lines = append(lines, row(recapMark(recap.State).String(), columns.shorten(recap.Host), state, recap.Version, ready, took))

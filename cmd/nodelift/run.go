@@ -55,7 +55,7 @@ func exitFor(result event.Result, signals *signalHandler) error {
 	switch result {
 	case event.Succeeded:
 		return nil
-	case event.NeedsConsent:
+	case event.NeedsConsent, event.BadInput:
 		return exitCode(exitUsage)
 	case event.Blocked:
 		return exitCode(exitBlocked)

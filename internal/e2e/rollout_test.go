@@ -228,7 +228,7 @@ func TestALabelChoosesTheWorkersAndTheOthersCannotBlock(t *testing.T) {
 	c.label("wave", "first", node01)
 	c.SetReachable(node02, false)
 	c.staysUnchanged(func() {
-		c.upgrade("--node-label", "wave=none").says("no selected worker's Node matches wave=none").exits(1)
+		c.upgrade("--node-label", "wave=none").says("no selected worker's Node matches wave=none").exits(2)
 		c.upgrade("--node-label", "wave in").says("--node-label").exits(2)
 	})
 	run := c.upgrade("-e", "openshift_upgrade_nodes_label=wave=first").exits(0).says("only the 1 whose Node matches wave=first")

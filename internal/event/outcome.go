@@ -10,6 +10,7 @@ const (
 	Failed       Result = "failed"
 	Blocked      Result = "blocked"       // by preflight
 	NeedsConsent Result = "needs-consent" // nobody to ask, and no --yes
+	BadInput     Result = "bad-input"     // a flag that only the cluster could show to be wrong
 	Busy         Result = "busy"          // another run holds the cluster
 	Died         Result = "died"          // only a journal's reader can say so
 	Stopped      Result = "stopped"       // by the operator or a signal

@@ -105,7 +105,7 @@ func (r *Report) Lanes() []*Host {
 		if len(h.Outages) == 0 {
 			return r.Ended
 		}
-		return h.Outages[0].From
+		return h.Outages[len(h.Outages)-1].From // any node may blip earlier, while the only API server restarts
 	}
 	hosts := slices.DeleteFunc(slices.Clone(r.Hosts), func(h *Host) bool { return len(h.Work)+len(h.Outages) == 0 })
 	slices.SortStableFunc(hosts, func(a, b *Host) int { return left(a).Compare(left(b)) })

@@ -130,3 +130,22 @@ func TestMarkdownText(t *testing.T) {
 		}
 	}
 }
+
+func TestLanesFollowTheRolloutAndNotAnEarlierBlip(t *testing.T) {
+	node := func(host string, ready, cordoned bool) event.Event {
+		return event.Event{Type: event.NodeStatus, Host: host, Node: &event.Node{Ready: ready, Cordoned: cordoned}}
+	}
+	events := []event.Event{
+		{Type: event.RunStarted, Run: &event.Run{Hosts: []event.Host{{Name: "second"}, {Name: "first"}}}},
+		{Type: event.PhaseStarted},
+		node("second", false, false), node("second", true, false),
+		node("first", true, true), node("first", true, false),
+		node("second", true, true), node("second", true, false),
+	}
+	for i := range events {
+		events[i].Time = time.Date(2026, 3, 14, 2, i, 0, 0, time.UTC)
+	}
+	if lanes := Of(events).Lanes(); len(lanes) != 2 || lanes[0].Name != "first" {
+		t.Errorf("the lanes are %+v", lanes)
+	}
+}

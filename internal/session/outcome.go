@@ -99,6 +99,8 @@ func (s *Session) conclude(r *review, err error) (string, event.Outcome) {
 	case errors.Is(err, engine.ErrOutOfTime):
 		outcome.Result, outcome.Next = event.OutOfTime, "Run the command again with a later --until, or none: it continues where the cluster stands."
 		return fmt.Sprintf("The next node was not expected to finish by %s. %s", &s.config.Rollout.Until, standing), outcome
+	case errors.Is(err, errNoMatch) && !outcome.Changed:
+		outcome.Result = event.BadInput
 	case busy && !outcome.Changed:
 		outcome.Result, outcome.Next = event.Busy, fmt.Sprintf("Wait for it to end. If it has died, its lock expires within %s.", lock.Expiry)
 	case stepFailed:

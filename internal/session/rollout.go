@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -38,6 +39,8 @@ func (r Rollout) applyTo(planner *platform.Planner) {
 	}
 }
 
+var errNoMatch = errors.New("no selected worker's Node matches")
+
 // narrow leaves out the workers whose Node lacks the label. One with no known Node stays, for preflight to report.
 func (r Rollout) narrow(in *preflight.Input) error {
 	if r.Label.Selector == nil || in.API == nil {
@@ -51,7 +54,7 @@ func (r Rollout) narrow(in *preflight.Input) error {
 		}
 	}
 	if dropped && !kept {
-		return fmt.Errorf("no selected worker's Node matches %s (--node-label or openshift_upgrade_nodes_label)", &r.Label)
+		return fmt.Errorf("%w %s (--node-label or openshift_upgrade_nodes_label)", errNoMatch, &r.Label)
 	}
 	return nil
 }
