@@ -13,7 +13,7 @@ func spareMemory(hosts int, mode session.Mode) {
 	switch {
 	case hosts < 500 || os.Getenv("GOGC") != "":
 	case mode == session.Check:
-		debug.SetGCPercent(70)
+		debug.SetGCPercent(40)
 	default:
 		debug.SetGCPercent(15)
 	}

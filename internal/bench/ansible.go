@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"embed"
+	"fmt"
 	"os"
 	"os/exec"
 )
@@ -24,6 +25,14 @@ var (
 	mitogen   = setup{name: "Ansible with Mitogen", strategy: "mitogen_linear"}
 	raw       = setup{name: "Ansible with raw tasks", strategy: "linear", raw: true}
 )
+
+// needAnsible fails now, and not minutes into a row, if Ansible or Mitogen is missing.
+func (b *bench) needAnsible() error {
+	if _, err := b.play(mitogen, []byte("- hosts: localhost\n"), b.command); err != nil {
+		return fmt.Errorf("this needs ansible-core and ansible-mitogen: %w", err)
+	}
+	return nil
+}
 
 // play runs a playbook with no connection open at the start, as nodelift has none. command makes the process.
 func (b *bench) play(s setup, playbook []byte, command func(name string, args ...string) *exec.Cmd, args ...string) (cost, error) {

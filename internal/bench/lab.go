@@ -44,6 +44,9 @@ type realCluster struct {
 
 // lab upgrades the control plane once, and then the two workers with each contender.
 func (b *bench) lab() (err error) {
+	if err := b.needAnsible(); err != nil {
+		return err
+	}
 	l, err := lab.Up(b.ctx, os.Stderr, lab.Quick)
 	if err != nil {
 		return err

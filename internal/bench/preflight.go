@@ -56,7 +56,7 @@ until [ -n "$(ss -Hltn)" ]; do sleep 0.1; done
 // preflight runs in namespaces of its own, so that its server cannot be reached from outside, and ends with it.
 func (b *bench) preflight() error {
 	self, err := os.Executable()
-	if err != nil {
+	if err = errors.Join(err, b.needAnsible()); err != nil {
 		return err
 	}
 	cmd := b.command(self)
